@@ -1,0 +1,81 @@
+"""What blocks, and what a round's findings add up to. The model never chooses a status."""
+
+from collections.abc import Iterable, Mapping
+
+from foureyes.domain.answers import Reported
+from foureyes.domain.change import FileChange, FileStatus
+from foureyes.domain.findings import RANK
+from foureyes.domain.hunks import touches
+from foureyes.domain.workflow import Outcome, Policy, Round, Status, Workflow
+
+TOUCH_MARGIN = 3  # lines
+
+
+def is_blocking(finding: Reported, policy: Policy, settled: bool) -> bool:
+    """So that loops end, a late minor finding in `settled` code is a note, unless the latest edit broke that code."""
+    late = settled and not finding.regression and RANK[finding.severity] <= RANK["medium"]
+    return RANK[finding.severity] >= RANK[policy.block_on] and not late
+
+
+def is_settled(file: str, line: int, earlier: Round | None, edits: Mapping[str, FileChange]) -> bool:
+    """Whether an earlier round read this line, and no edit has touched it since."""
+    if earlier is None or not any(each.path == file and each.reviewed for each in earlier.files):
+        return False
+    return file not in edits or not touches(edits[file].patch, line, TOUCH_MARGIN)
+
+
+def limit_reached(workflow: Workflow) -> Outcome | None:
+    policy = workflow.policy
+    if workflow.failed_rounds >= policy.max_rounds:
+        return Outcome(
+            "needs_decision", "round_limit", f"{workflow.failed_rounds} rounds in a row ended without a pass."
+        )
+    if policy.max_tokens is not None and workflow.tokens_since_pass >= policy.max_tokens:
+        return Outcome("needs_decision", "token_limit", f"The budget of {policy.max_tokens:,} tokens is used up.")
+    return None
+
+
+def unreadable(files: Iterable[FileStatus]) -> Outcome | None:
+    """Why these files can't be signed off, whatever the Reviewer says of the rest."""
+    files = tuple(files)
+    if huge := [each.path for each in files if each.reason == "too large"]:
+        message = f"Too large to read: {', '.join(huge)}. Remove it, or add it to .gitignore."
+        return Outcome("needs_decision", "unreadable", message)
+    if files and not any(each.reviewed for each in files):
+        return Outcome(
+            "needs_decision", "unreadable", "Every changed file is binary or withheld, so none was reviewed."
+        )
+    return None
+
+
+def has_blockers(workflow: Workflow) -> bool:
+    return any(each.blocks for each in workflow.ledger) or any(each.blocks for each in workflow.requirements)
+
+
+def verdict(workflow: Workflow, round: Round, moved: bool) -> Outcome:
+    """The status of a round's tree, given the ledger as it is now."""
+    if has_blockers(workflow):
+        return limit_reached(workflow) or Outcome("changes_requested")
+    if moved or round.base != workflow.base.tree:
+        return Outcome("not_reviewed", "stale", "The files changed during the review, so it signs off nothing.")
+    return unreadable(round.files) or Outcome("passed")
+
+
+def needs_reading(workflow: Workflow, key: str) -> bool:
+    """False if a round has answered this very question, so that asking again never re-rolls a verdict."""
+    round = workflow.round_with(key)
+    if round is None or workflow.disputes:
+        return True
+    return any(entry.blocks and round.tree not in entry.open_in for entry in workflow.ledger)
+
+
+EXIT_CODES: dict[Status, int] = {
+    "passed": 0,
+    "no_changes": 0,
+    "planned": 0,
+    "changes_requested": 1,
+    "not_reviewed": 3,
+    "needs_input": 4,
+    "needs_decision": 4,
+    "running": 5,
+}

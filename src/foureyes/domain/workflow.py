@@ -1,0 +1,146 @@
+"""The state of one workflow. `transitions.apply` is the only way to change it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from foureyes.domain.change import Base, FileStatus
+from foureyes.domain.findings import Entry, Severity
+from foureyes.domain.plan import Plan, Requirement
+from foureyes.domain.requests import AnyRequest
+from foureyes.domain.usage import Usage
+
+Phase = Literal["idle", "running", "cancelled"]
+Status = Literal[
+    "passed", "no_changes", "planned", "changes_requested", "not_reviewed", "needs_input", "needs_decision", "running"
+]
+
+
+class Policy(Struct, frozen=True):
+    """What blocks, and when the loop ends. Pinned when the workflow starts."""
+
+    block_on: Severity = "medium"
+    max_rounds: int = 5
+    max_tokens: int | None = None
+
+
+class Seat(Struct, frozen=True):
+    """Where a workflow belongs. A seat has one current workflow."""
+
+    root: str
+    branch: str | None = None
+    subject: str = ""
+    session: str | None = None
+
+
+class Check(Struct, frozen=True):
+    """One run of a test or lint command. `exit_code` is None if it ran out of time."""
+
+    command: str
+    exit_code: int | None
+    output: str
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+
+class Round(Struct, frozen=True, kw_only=True):
+    """One complete reading by the Reviewer. `key` is a digest of everything that it was asked."""
+
+    number: int = 0
+    at: float = 0
+    key: str
+    base: str
+    tree: str
+    scope: tuple[str, ...] = ()
+    files: tuple[FileStatus, ...]
+    checks: tuple[Check, ...] = ()
+    summary: str = ""
+    requirements: tuple[Requirement, ...] = ()
+    test_gaps: tuple[str, ...] = ()
+    model: str | None = None
+    effort: str | None = None
+    usage: Usage = Usage()
+    notices: tuple[str, ...] = ()
+    status: Status = "not_reviewed"
+
+
+class Outcome(Struct, frozen=True):
+    """How the last job ended. It has a `key` if it is the verdict on a round."""
+
+    status: Status
+    reason: str | None = None
+    message: str = ""
+    tree: str | None = None
+    key: str | None = None
+    files: tuple[FileStatus, ...] = ()
+    checks: tuple[Check, ...] = ()
+    model: str | None = None
+    effort: str | None = None
+    usage: Usage = Usage()
+    notices: tuple[str, ...] = ()
+
+
+class Conversation(Struct, frozen=True):
+    """The Reviewer's thread. `brief` is a digest of what it was told first: another brief needs another thread."""
+
+    thread: str
+    brief: str
+
+
+class Answer(Struct, frozen=True):
+    """A validated model answer, as JSON, and who gave it."""
+
+    json: str
+    model: str | None = None
+    effort: str | None = None
+    thread: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+class RunState(Struct, frozen=True):
+    """How far `run` has come."""
+
+    step: Literal["plan", "approve", "edit", "review"] = "plan"
+    session: str | None = None  # the editing agent's conversation
+    feedback: str = ""  # what the last review asks of it
+    trees: tuple[str, ...] = ()  # what each attempt since the last extension left behind
+    denied: tuple[str, ...] = ()
+
+
+class Workflow(Struct, frozen=True, kw_only=True):
+    id: str
+    repository: str
+    seat: Seat
+    base: Base
+    base_ref: str | None = None
+    policy: Policy = Policy()
+    phase: Phase = "idle"
+    job: AnyRequest | None = None
+    outcome: Outcome = Outcome("not_reviewed", "pending", "Nothing has been reviewed yet.")
+    task: str = ""
+    plan: Plan | None = None
+    ledger: tuple[Entry, ...] = ()
+    disputes: dict[str, str] = {}  # by finding or requirement, until a round has heard them
+    rounds: tuple[Round, ...] = ()
+    failed_rounds: int = 0  # in a row
+    tokens_since_pass: int = 0
+    unclaimed: Usage = Usage()  # spent, and not yet part of a round or a plan
+    answers: dict[str, Answer] = {}  # paid for and not yet used, by a digest of the prompt
+    conversation: Conversation | None = None
+    threads: dict[str, Usage] = {}  # our persistent Codex threads, with the tokens counted so far
+    thread_lost: bool = False
+    run: RunState = RunState()
+
+    @property
+    def requirements(self) -> tuple[Requirement, ...]:
+        return self.plan.requirements if self.plan else ()
+
+    def round_with(self, key: str | None) -> Round | None:
+        return next((round for round in reversed(self.rounds) if round.key == key), None)
+
+    def last_reading(self, scope: tuple[str, ...]) -> Round | None:
+        """The latest round that read all of this scope from the present base."""
+        readings = (r for r in reversed(self.rounds) if r.base == self.base.tree and r.scope in ((), scope))
+        return next(readings, None)
