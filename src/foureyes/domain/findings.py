@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Severity = Literal["critical", "high", "medium", "low"]
 State = Literal["open", "fixed", "withdrawn", "waived"]
@@ -64,5 +65,5 @@ class Entry(Finding, frozen=True, kw_only=True):
         return self.blocking and self.state == "open"
 
     def public(self) -> Finding:
-        fields = {name: getattr(self, name) for name in Finding.__struct_fields__}
-        return Finding(**fields | {"blocking": self.blocks})
+        finding = Finding(**{name: getattr(self, name) for name in Finding.__struct_fields__})
+        return replace(finding, blocking=self.blocks)
