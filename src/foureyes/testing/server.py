@@ -59,6 +59,9 @@ class _Handler(BaseHTTPRequestHandler):
         elif not self.server.closing.wait(reply.delay):
             self._send(200, "text/event-stream", reply.headers, events(reply))
 
+    # A Codex that has a login asks for `/v1/models`, and would retry for seconds after anything but a 404.
+    do_GET = do_POST
+
     def _reply(self, body: bytes) -> Reply:
         if self.path != "/v1/responses":
             return HttpError(404, {"error": {"message": f"The scripted model has no route {self.path}."}})
