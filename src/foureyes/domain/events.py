@@ -4,11 +4,11 @@ from msgspec import Struct
 
 from foureyes.domain.answers import Coverage, Ruling
 from foureyes.domain.change import Base
-from foureyes.domain.findings import Entry, Excerpt
+from foureyes.domain.findings import Anchor, Entry, Excerpt
 from foureyes.domain.plan import Plan
 from foureyes.domain.requests import AnyRequest
 from foureyes.domain.usage import Usage
-from foureyes.domain.workflow import Answer, Conversation, Outcome, Round, RunState
+from foureyes.domain.workflow import Answer, Outcome, Round, RunState
 
 
 class Event(Struct, frozen=True, tag=True, tag_field="event"):
@@ -30,6 +30,7 @@ class Cancelled(Event, frozen=True):
 class Rebased(Event, frozen=True):
     base: Base
     ref: str | None
+    fork: Base | None = None
 
 
 class Revisited(Event, frozen=True):
@@ -44,10 +45,10 @@ class ThreadStarted(Event, frozen=True):
 
 
 class ThreadDropped(Event, frozen=True):
-    """The thread is not ours any more: it was lost, or handed to a person."""
+    """The thread is not ours any more: it was lost, deleted, or handed to a person."""
 
     thread: str
-    lost: bool
+    lost: bool = False
 
 
 class Spent(Event, frozen=True):
@@ -73,6 +74,7 @@ class Place(Struct, frozen=True):
     file: str
     line: int | None
     excerpt: Excerpt | None
+    anchor: Anchor
 
 
 class Reviewed(Event, frozen=True, kw_only=True):
@@ -84,7 +86,6 @@ class Reviewed(Event, frozen=True, kw_only=True):
     coverage: tuple[Coverage, ...] = ()
     places: dict[str, Place] = {}  # where the earlier findings are now
     heard: dict[str, str] = {}  # the disputes that were in the prompt
-    conversation: Conversation | None = None
 
 
 class Recalled(Event, frozen=True):

@@ -30,7 +30,7 @@ def _pieces(change: FileChange, size: int) -> Iterator[str]:
 def _line_after(piece: str, line: int) -> int:
     for text in piece.split("\n"):
         if header := HEADER.match(text):
-            line = int(header[3])
+            line = int(header[1])
         elif text.startswith((" ", "+")):
             line += 1
     return line

@@ -14,11 +14,21 @@ ANCHOR_LENGTHS = range(16, 400)  # long enough not to be found by chance
 def excerpt_of(source: str | None, line: int | None) -> Excerpt | None:
     if source is None or line is None:
         return None
-    lines = source.removesuffix("\n").split("\n")
+    lines = _shown(source)
     if not 1 <= line <= len(lines):
         return None
     start = max(1, line - EXCERPT_MARGIN)
-    return Excerpt(start, tuple(text.rstrip("\r")[:EXCERPT_WIDTH] for text in lines[start - 1 : line + EXCERPT_MARGIN]))
+    return Excerpt(start, tuple(lines[start - 1 : line + EXCERPT_MARGIN]))
+
+
+def line_now(entry: Entry, source: str | None) -> int | None:
+    """Where the finding's line is after edits: the nearest line with its text, or else where it was."""
+    if source is None or entry.line is None or entry.excerpt is None:
+        return entry.line
+    was, text = entry.line, entry.excerpt.lines[entry.line - entry.excerpt.start]
+    lines = _shown(source)
+    same = (number for number, each in enumerate(lines, 1) if each == text)
+    return min(same, key=lambda number: abs(number - was), default=min(was, len(lines)))
 
 
 def anchor_for(file: str, line: int | None, base: str, changes: Sequence[FileChange]) -> Anchor:
@@ -26,14 +36,14 @@ def anchor_for(file: str, line: int | None, base: str, changes: Sequence[FileCha
     for change in sorted(changes, key=lambda change: change.path != file):
         lines = list(lines_of(change.patch))
         kept = [each for each in lines if each.mark != "-"]
-        edited = [each.new for each in lines if each.mark != " "]
+        edited = [each.number for each in lines if each.mark != " "]
         if not (kept and edited):
             continue
         centre = min(edited, key=lambda number: abs(number - (line or 1)))
         # Where lines were only removed, what is new is that their neighbours now meet.
-        added = any(each.mark == "+" and each.new == centre for each in kept)
+        added = any(each.mark == "+" and each.number == centre for each in kept)
         for margin in range(0 if added else 1, EXCERPT_MARGIN + 2):
-            text = _squeeze(each.text for each in kept if abs(each.new - centre) <= margin)
+            text = _squeeze(each.text for each in kept if abs(each.number - centre) <= margin)
             if len(text) >= ANCHOR_LENGTHS.start:
                 break
         return Anchor(base, change.path, text[: ANCHOR_LENGTHS.stop])
@@ -53,8 +63,12 @@ def waiver_holds(entry: Entry, tree: str, sources: Mapping[str, str]) -> bool:
     """A waiver covers the lines that the person saw."""
     if entry.excerpt is None:
         return is_there(entry.anchor, tree, sources)
-    lines = (text.rstrip("\r")[:EXCERPT_WIDTH] for text in sources.get(entry.file, "").split("\n"))
+    lines = _shown(sources.get(entry.file, ""))
     return "\n".join(("", *entry.excerpt.lines, "")) in "\n".join(("", *lines, ""))
+
+
+def _shown(source: str) -> list[str]:
+    return [text.rstrip("\r")[:EXCERPT_WIDTH] for text in source.removesuffix("\n").split("\n")]
 
 
 def _squeeze(lines: Iterable[str]) -> str:

@@ -53,7 +53,7 @@ def _revisit(w: Workflow, event: e.Revisited) -> Workflow:
 
 def _drop_thread(w: Workflow, event: e.ThreadDropped) -> Workflow:
     threads = {id: usage for id, usage in w.threads.items() if id != event.thread}
-    return replace(w, conversation=None, threads=threads, thread_lost=event.lost)
+    return replace(w, threads=threads, thread_lost=w.thread_lost or event.lost)
 
 
 def _spend(w: Workflow, event: e.Spent) -> Workflow:
@@ -74,21 +74,20 @@ def _plan(w: Workflow, event: e.Planned) -> Workflow:
 def _review(w: Workflow, event: e.Reviewed) -> Workflow:
     number, round = len(w.rounds) + 1, event.round
     w = replace(w, answers={})
-    entries = tuple(_move(each, event.places.get(each.id)) for each in w.ledger)
+    entries = ledger.rule(w.ledger, event.rulings if event.complete else (), number)
+    entries = ledger.admit(tuple(_move(each, event.places.get(each.id)) for each in entries), event.raised, number)
     if not event.complete:
         # What it found stands. What it would close doesn't, and the round isn't counted.
         message = f"The Reviewer could not read all that it needed: {round.summary}"
         outcome = Outcome("not_reviewed", "incomplete", message, round.tree, usage=w.unclaimed, notices=round.notices)
-        return replace(w, ledger=ledger.admit(entries, event.raised, number), outcome=outcome)
+        return replace(w, ledger=entries, outcome=outcome)
 
-    entries = ledger.admit(ledger.rule(entries, event.rulings, number), event.raised, number)
     w = _with_requirements(w, cover(w.requirements, event.coverage))
     w = replace(w, ledger=ledger.note_open(entries, round.tree))
     w = replace(
         w,
         disputes={id: text for id, text in w.disputes.items() if event.heard.get(id) != text},
         failed_rounds=w.failed_rounds + policy.has_blockers(w),
-        conversation=event.conversation,
         thread_lost=False,
     )
     status = policy.verdict(w, round, event.moved).status
@@ -97,7 +96,9 @@ def _review(w: Workflow, event: e.Reviewed) -> Workflow:
 
 
 def _move(entry: Entry, place: e.Place | None) -> Entry:
-    return entry if place is None else replace(entry, file=place.file, line=place.line, excerpt=place.excerpt)
+    if place is None or entry.state != "open":
+        return entry
+    return replace(entry, file=place.file, line=place.line, excerpt=place.excerpt, anchor=place.anchor)
 
 
 def _recall(w: Workflow, event: e.Recalled) -> Workflow:
@@ -169,7 +170,7 @@ TABLE: dict[type[e.Event], tuple[Moves, Callable[[Workflow, Any], Workflow]]] = 
     e.Began: ({"idle": "running", "running": "running"}, lambda w, x: replace(w, job=x.job, outcome=UNDECIDED)),
     e.Ended: ({"running": "idle", "cancelled": "cancelled"}, lambda w, _: w),
     e.Cancelled: (dict.fromkeys(ALWAYS, "cancelled"), lambda w, _: replace(w, outcome=CANCELLED)),
-    e.Rebased: (UNTIL_CANCELLED, lambda w, x: replace(w, base=x.base, base_ref=x.ref, conversation=None)),
+    e.Rebased: (UNTIL_CANCELLED, lambda w, x: replace(w, base=x.base, base_ref=x.ref, fork=x.fork)),
     e.Revisited: (IN_A_JOB, _revisit),
     e.ThreadStarted: (ALWAYS, lambda w, x: replace(w, threads=w.threads | {x.thread: Usage()})),
     e.ThreadDropped: (ALWAYS, _drop_thread),
@@ -179,7 +180,7 @@ TABLE: dict[type[e.Event], tuple[Moves, Callable[[Workflow, Any], Workflow]]] = 
     e.Reviewed: (IN_A_JOB, _review),
     e.Recalled: (IN_A_JOB, _recall),
     e.Stopped: (IN_A_JOB, _stop),
-    e.Advanced: (IN_A_JOB, lambda w, x: replace(w, run=x.run)),
+    e.Advanced: (IN_A_JOB, lambda w, x: replace(w, run=x.run, outcome=UNDECIDED)),
     e.Disputed: (UNTIL_CANCELLED, _dispute),
     e.Waived: (UNTIL_CANCELLED, _waive),
     e.Extended: (UNTIL_CANCELLED, _extend),

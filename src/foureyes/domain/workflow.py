@@ -64,6 +64,8 @@ class Round(Struct, frozen=True, kw_only=True):
     usage: Usage = Usage()
     notices: tuple[str, ...] = ()
     status: Status = "not_reviewed"
+    thread: str | None = None
+    brief: str = ""  # a digest of what the thread was told first: another brief needs another thread
 
 
 class Outcome(Struct, frozen=True):
@@ -80,13 +82,6 @@ class Outcome(Struct, frozen=True):
     effort: str | None = None
     usage: Usage = Usage()
     notices: tuple[str, ...] = ()
-
-
-class Conversation(Struct, frozen=True):
-    """The Reviewer's thread. `brief` is a digest of what it was told first: another brief needs another thread."""
-
-    thread: str
-    brief: str
 
 
 class Answer(Struct, frozen=True):
@@ -114,7 +109,8 @@ class Workflow(Struct, frozen=True, kw_only=True):
     repository: str
     seat: Seat
     base: Base
-    base_ref: str | None = None
+    base_ref: str | None = None  # as the user named it
+    fork: Base | None = None  # the commit behind a base that is a snapshot
     policy: Policy = Policy()
     phase: Phase = "idle"
     job: AnyRequest | None = None
@@ -128,7 +124,6 @@ class Workflow(Struct, frozen=True, kw_only=True):
     tokens_since_pass: int = 0
     unclaimed: Usage = Usage()  # spent, and not yet part of a round or a plan
     answers: dict[str, Answer] = {}  # paid for and not yet used, by a digest of the prompt
-    conversation: Conversation | None = None
     threads: dict[str, Usage] = {}  # our persistent Codex threads, with the tokens counted so far
     thread_lost: bool = False
     run: RunState = RunState()
@@ -136,6 +131,17 @@ class Workflow(Struct, frozen=True, kw_only=True):
     @property
     def requirements(self) -> tuple[Requirement, ...]:
         return self.plan.requirements if self.plan else ()
+
+    @property
+    def footing(self) -> Base:
+        """The commit that the work started from. The repository's rules are read there."""
+        return self.fork or self.base
+
+    @property
+    def thread(self) -> str | None:
+        """The Reviewer's thread, if we still have it."""
+        thread = self.rounds[-1].thread if self.rounds else None
+        return thread if thread in self.threads else None
 
     def round_with(self, key: str | None) -> Round | None:
         return next((round for round in reversed(self.rounds) if round.key == key), None)

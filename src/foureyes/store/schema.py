@@ -1,0 +1,37 @@
+"""The store's format. A released migration never changes: add another."""
+
+APPLICATION_ID = 0x34657965  # "4eye"
+
+MIGRATIONS = (
+    """
+    CREATE TABLE workflows (
+        id TEXT PRIMARY KEY, root TEXT NOT NULL, branch TEXT, phase TEXT NOT NULL,
+        begun INTEGER NOT NULL, updated REAL NOT NULL, state TEXT NOT NULL
+    );
+    CREATE INDEX workflows_by_root ON workflows (root, updated);
+    CREATE INDEX workflows_by_time ON workflows (updated);
+
+    CREATE TABLE seats (seat TEXT PRIMARY KEY, workflow TEXT NOT NULL UNIQUE) WITHOUT ROWID;
+
+    CREATE TABLE events (number INTEGER PRIMARY KEY, workflow TEXT NOT NULL, at REAL NOT NULL, event TEXT NOT NULL);
+    CREATE INDEX events_by_workflow ON events (workflow);
+
+    CREATE TABLE passes (
+        repository TEXT, tree TEXT, base_tree TEXT, block_on TEXT, base_commit TEXT,
+        PRIMARY KEY (repository, tree, base_tree, block_on)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE blockers (
+        repository TEXT, fingerprint TEXT, seat TEXT NOT NULL, entry TEXT NOT NULL,
+        PRIMARY KEY (repository, fingerprint)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE usage (
+        at REAL NOT NULL, repository TEXT NOT NULL, model TEXT,
+        turns INTEGER NOT NULL, input INTEGER NOT NULL, cached INTEGER NOT NULL, output INTEGER NOT NULL
+    );
+    CREATE INDEX usage_by_time ON usage (at);
+
+    CREATE TABLE trusted (repository TEXT, digest TEXT, PRIMARY KEY (repository, digest)) WITHOUT ROWID
+    """,
+)
