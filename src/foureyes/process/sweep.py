@@ -1,0 +1,157 @@
+"""Find and end a tree without the kernel's help: on macOS, and wherever the keepers are lost.
+
+A process belongs to the tree if it is a known instance, carries the tree's marker in its environment, descends from
+one that belongs, or shares the tree's session. One that sheds all of these is missed, so the best grade is `swept`.
+"""
+
+import os
+import signal
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from .identity import Instances, birth_of, is_alive, send_signal
+from .receipt import Member, Receipt
+
+KILL_SECONDS = 1.0
+POLL_SECONDS = 0.005
+
+if sys.platform == "win32":
+    STOP = CONT = None
+    KILL = signal.SIGTERM  # os.kill turns it into TerminateProcess.
+else:
+    STOP, CONT, KILL = signal.SIGSTOP, signal.SIGCONT, signal.SIGKILL
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one scan saw of one process."""
+
+    birth: str
+    name: str
+    parent: int | None
+    session: int | None
+    marked: bool
+
+
+class Sweep:
+    """One tree to be ended. `members` grows with what scans find, so a later attempt loses no one."""
+
+    def __init__(self, marker: str, keepers: Instances, members: Instances | None = None) -> None:
+        self._marker = marker
+        self._keepers = keepers
+        self.members = {} if members is None else members
+        self._names: dict[int, str] = {}
+
+    def run(self, grace: float) -> Receipt:
+        """TERM, then KILL after `grace`, until a scan finds nothing or time is up."""
+        try:
+            survivors = self._end_members(grace)
+            if not survivors:
+                # The keepers go last: until now they have been collecting the orphans.
+                survivors = {pid: birth for pid, birth in self._keepers.items() if pid != os.getpid()}
+                _signal_all(survivors, KILL)
+                survivors = _outlasting(survivors, time.monotonic() + KILL_SECONDS)
+        except OSError as error:
+            return Receipt("unconfirmed", reason=f"the search for its processes failed ({error})")
+        return Receipt(
+            "unconfirmed" if survivors else "swept",
+            killed=tuple(Member(pid, name) for pid, name in self._names.items() if pid not in survivors),
+            survivors=tuple(Member(pid, self._names.get(pid, "keeper")) for pid in survivors),
+        )
+
+    def _end_members(self, grace: float) -> Instances:
+        found = self._scan()
+        deadline = time.monotonic() + grace
+        while found and CONT and time.monotonic() < deadline:
+            _signal_all(found, signal.SIGTERM)
+            _signal_all(found, CONT)
+            _outlasting(found, deadline)
+            found = self._scan()
+        deadline = time.monotonic() + KILL_SECONDS
+        while found:
+            _signal_all(self._freeze(found, deadline), KILL)
+            _outlasting(self.members, max(deadline, time.monotonic() + KILL_SECONDS / 2))
+            found = self._scan()
+            if time.monotonic() >= deadline:
+                break
+        return found
+
+    def _freeze(self, found: Instances, deadline: float) -> Instances:
+        """Stop the tree until a scan finds nobody new, so that no one is born, or orphaned, behind our back."""
+        frozen: Instances = {}
+        while STOP and found.keys() - frozen.keys() and time.monotonic() < deadline:
+            _signal_all(found, STOP)
+            frozen |= found
+            found = self._scan()
+        return frozen | found
+
+    def _scan(self) -> Instances:
+        known = self._keepers | self.members
+        seen = _look_at_every_process(self._marker)
+        children, sessions = defaultdict(list), defaultdict(list)
+        for pid, sighting in seen.items():
+            children[sighting.parent].append(pid)
+            sessions[sighting.session].append(pid)
+
+        pending = [pid for pid, birth in known.items() if is_alive(pid, birth)]
+        pending += [pid for pid, sighting in seen.items() if sighting.marked]
+        found: Instances = {}
+        while pending:
+            pid = pending.pop()
+            # Only an instance that held its pid from before the scan until now can lend relatives.
+            if pid in found or pid not in seen or not is_alive(pid, seen[pid].birth):
+                continue
+            found[pid] = seen[pid].birth
+            pending += children[pid]
+            if seen[pid].session in known:
+                pending += sessions.pop(seen[pid].session, [])
+
+        for pid in (os.getpid(), *(pid for pid, birth in self._keepers.items() if is_alive(pid, birth))):
+            found.pop(pid, None)
+        self.members |= found
+        self._names |= {pid: seen[pid].name for pid in found}
+        return found
+
+
+def _look_at_every_process(marker: str) -> dict[int, Sighting]:
+    births = {}
+    for pid in psutil.pids():
+        with suppress(PermissionError):
+            births[pid] = birth_of(pid)
+    seen = {}
+    for pid, birth in births.items():
+        if birth is None:
+            continue
+        with suppress(psutil.NoSuchProcess, ProcessLookupError):
+            facts = psutil.Process(pid).as_dict(["name", "ppid", "environ"])
+            parent, session = _relatives(pid, facts["ppid"])
+            seen[pid] = Sighting(birth, facts["name"] or "", parent, session, marker in (facts["environ"] or ()))
+    return seen
+
+
+def _relatives(pid: int, parent: int | None) -> tuple[int | None, int | None]:
+    if sys.platform == "win32":
+        return None, None  # Windows has no such sessions, and remembers a dead parent's pid after it is reused.
+    try:
+        return parent, os.getsid(pid)
+    except PermissionError:
+        return parent, None
+
+
+def _signal_all(instances: Instances, number: int) -> None:
+    for pid, birth in instances.items():
+        send_signal(pid, birth, number)
+
+
+def _outlasting(instances: Instances, deadline: float) -> Instances:
+    """Wait for the instances to go, and return those that are still there at the deadline."""
+    while True:
+        instances = {pid: birth for pid, birth in instances.items() if is_alive(pid, birth)}
+        if not instances or time.monotonic() >= deadline:
+            return instances
+        time.sleep(POLL_SECONDS)
