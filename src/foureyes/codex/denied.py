@@ -1,6 +1,7 @@
 """The paths that a read-only thread may not read, in a form that Codex's sandbox can enforce."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,6 +10,9 @@ from foureyes.codex.errors import NotReadOnly
 
 # Each path is a mount that every command pays for, and a line in the prompt. With thousands, commands fail.
 MAX_PATHS = 200
+
+# Codex drops tabs and line breaks from a path, and so denies another file. JSON can't carry bytes that aren't UTF-8.
+_UNNAMEABLE = re.compile("[\t\n\r\ud800-\udfff]")
 
 _LOGIN = "auth.json"
 # The settings can hold tokens, and a shell snapshot holds the whole environment of another session.
@@ -51,7 +55,7 @@ def denied_paths(cwd: Path, codex_home: Path, deny: Iterable[Path]) -> list[Path
     if hiding := paths & {cwd, *cwd.parents}:
         raise NotReadOnly(
             f"The workspace can't be read without exposing credentials: {hiding.pop()} would have to be hidden whole. "
-            "Move the work out of that folder, or rename any credential file in it whose name isn't UTF-8."
+            "Work in another folder, or rename a credential file whose name has a tab, a line break or invalid UTF-8."
         )
     return sorted(_bounded(paths, cwd))
 
@@ -67,12 +71,8 @@ def _around(cwd: Path, path: Path) -> Iterator[Path]:
 
 
 def _nameable(path: Path) -> Path:
-    """`path`, or the nearest folder above it that JSON can name."""
-    try:
-        str(path).encode()
-    except UnicodeEncodeError:
-        return _nameable(path.parent)
-    return path
+    """`path`, or the nearest folder above it that Codex can name."""
+    return _nameable(path.parent) if _UNNAMEABLE.search(str(path)) else path
 
 
 def _outermost(paths: set[Path]) -> set[Path]:
