@@ -1,11 +1,12 @@
 """Keeping a CI runner from obeying what we print."""
 
 import re
+from collections.abc import Callable
 
 # GitHub obeys `::name::` at the start of a line and `##[name]` anywhere; Azure Pipelines obeys `##vso[name]`.
-COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=(?:vso)?\[)", re.MULTILINE | re.IGNORECASE)
+COMMAND = re.compile(r"(^[^\S\n]*:|#)((?<=:):|(?<=#)#(?=(?:vso)?\[))", re.MULTILINE | re.IGNORECASE)
 
 
-def defuse(text: str, wedge: str = "\\") -> str:
-    """With a wedge in the prefix of every log command."""
-    return COMMAND.sub(lambda found: found[0] + wedge, text)
+def defuse(text: str, escape: Callable[[str], str] = "\\{}".format) -> str:
+    """With the second character of every log command escaped, by default with a backslash."""
+    return COMMAND.sub(lambda found: found[1] + escape(found[2]), text)

@@ -29,6 +29,9 @@ class Listing(NamedTuple):
         numbers = range(self.start, self.start + len(self.lines))
         return [f"{'>' if n == self.focus else ' '} {n:>{len(str(numbers.stop - 1))}} | " for n in numbers]
 
+    def drawn(self) -> list[str]:
+        return [gutter + line for gutter, line in zip(self.gutters(), self.lines, strict=True)]
+
 
 class Item(NamedTuple):
     """One entry of a section. Only `body` can have several lines."""
@@ -51,6 +54,7 @@ class Section(NamedTuple):
 class Outline(NamedTuple):
     """All of its text is printable."""
 
+    name: str
     headline: str
     tone: Tone
     explanation: str
@@ -71,6 +75,7 @@ def outline_of(result: Result) -> Outline:
         *remarks(result),
     ]
     return Outline(
+        name=one_line(result.subject or result.workflow),
         headline=one_line(wording.headline(result)),
         tone=wording.VERDICTS[result.status][1],
         explanation=printable(wording.explanation(result)).strip(),
@@ -102,7 +107,7 @@ def _open(finding: Finding) -> Item:
         tone=SEVERITY_TONES[finding.severity],
         aside=" · ".join((one_line(finding.place), *wording.tags(finding))),
         body=printable("\n\n".join((finding.body.strip(), *exchange))).strip(),
-        listing=excerpt and Listing(_lines(excerpt.lines), excerpt.start, finding.line, finding.file),
+        listing=Listing(_lines(excerpt.lines), excerpt.start, finding.line, finding.file) if excerpt else None,
     )
 
 

@@ -35,6 +35,6 @@ def _item(item: Item) -> Iterator[str]:
     yield " ".join(filter(None, (item.mark, item.badge and f"[{item.badge}]", item.text)))
     details = [line for text in (item.aside, item.body) if text for line in text.split("\n")]
     if item.listing:
-        details += map(str.__add__, item.listing.gutters(), item.listing.lines)
+        details += item.listing.drawn()
     for line in details:
         yield f"{'':{len(item.mark)}} {line}".rstrip()
