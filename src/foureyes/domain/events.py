@@ -54,7 +54,6 @@ class ThreadDropped(Event, frozen=True):
 class Spent(Event, frozen=True):
     usage: Usage
     model: str | None = None
-    thread: str | None = None
 
 
 class Answered(Event, frozen=True):

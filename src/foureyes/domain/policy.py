@@ -9,6 +9,7 @@ from foureyes.domain.hunks import touches
 from foureyes.domain.workflow import Outcome, Policy, Round, Status, Workflow
 
 TOUCH_MARGIN = 3  # lines
+LIMITS = ("round_limit", "token_limit", "no_progress")  # the reasons that a person can lift
 
 
 def is_blocking(finding: Reported, policy: Policy, settled: bool) -> bool:

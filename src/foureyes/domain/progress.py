@@ -14,3 +14,7 @@ class Progress(Struct, frozen=True):
 
 
 Watcher = Callable[[Progress], None]
+
+
+def unwatched(_: Progress) -> None:
+    pass

@@ -52,14 +52,13 @@ def _revisit(w: Workflow, event: e.Revisited) -> Workflow:
 
 
 def _drop_thread(w: Workflow, event: e.ThreadDropped) -> Workflow:
-    threads = {id: usage for id, usage in w.threads.items() if id != event.thread}
+    threads = tuple(id for id in w.threads if id != event.thread)
     return replace(w, threads=threads, thread_lost=w.thread_lost or event.lost)
 
 
 def _spend(w: Workflow, event: e.Spent) -> Workflow:
-    threads = {id: usage + event.usage if id == event.thread else usage for id, usage in w.threads.items()}
     tokens = w.tokens_since_pass + event.usage.tokens
-    return replace(w, threads=threads, unclaimed=w.unclaimed + event.usage, tokens_since_pass=tokens)
+    return replace(w, unclaimed=w.unclaimed + event.usage, tokens_since_pass=tokens)
 
 
 def _plan(w: Workflow, event: e.Planned) -> Workflow:
@@ -172,7 +171,7 @@ TABLE: dict[type[e.Event], tuple[Moves, Callable[[Workflow, Any], Workflow]]] = 
     e.Cancelled: (dict.fromkeys(ALWAYS, "cancelled"), lambda w, _: replace(w, outcome=CANCELLED)),
     e.Rebased: (UNTIL_CANCELLED, lambda w, x: replace(w, base=x.base, base_ref=x.ref, fork=x.fork)),
     e.Revisited: (IN_A_JOB, _revisit),
-    e.ThreadStarted: (ALWAYS, lambda w, x: replace(w, threads=w.threads | {x.thread: Usage()})),
+    e.ThreadStarted: (ALWAYS, lambda w, x: replace(w, threads=(*w.threads, x.thread))),
     e.ThreadDropped: (ALWAYS, _drop_thread),
     e.Spent: (ALWAYS, _spend),
     e.Answered: (ALWAYS, lambda w, x: replace(w, answers=w.answers | {x.prompt: x.answer})),

@@ -15,6 +15,10 @@ class Usage(Struct, frozen=True):
     def tokens(self) -> int:
         return self.input + self.output
 
+    @property
+    def cached_share(self) -> float:
+        return self.cached / self.input if self.input else 0
+
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.turns + other.turns, self.input + other.input, self.cached + other.cached, self.output + other.output

@@ -91,7 +91,6 @@ class Answer(Struct, frozen=True):
     model: str | None = None
     effort: str | None = None
     thread: str | None = None
-    notices: tuple[str, ...] = ()
 
 
 class RunState(Struct, frozen=True):
@@ -124,7 +123,7 @@ class Workflow(Struct, frozen=True, kw_only=True):
     tokens_since_pass: int = 0
     unclaimed: Usage = Usage()  # spent, and not yet part of a round or a plan
     answers: dict[str, Answer] = {}  # paid for and not yet used, by a digest of the prompt
-    threads: dict[str, Usage] = {}  # our persistent Codex threads, with the tokens counted so far
+    threads: tuple[str, ...] = ()  # our persistent Codex threads
     thread_lost: bool = False
     run: RunState = RunState()
 

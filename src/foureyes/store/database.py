@@ -3,6 +3,7 @@
 import errno
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._turn = threading.RLock()  # threads share the connection, and must not share a transaction
         with self.explained():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Closing any descriptor of the file drops this process's locks on it, so an existing one is never opened.
@@ -39,15 +41,24 @@ class Database:
             raise
 
     def close(self) -> None:
-        self._connection.close()
+        with self._turn:
+            self._connection.close()
+
+    def check(self) -> None:
+        """Raise unless the whole file is sound, and can be written."""
+        with self.transaction():
+            [(verdict,)] = self.query("PRAGMA quick_check(1)")
+            if verdict != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            self.query(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def query(self, statement: str, *parameters: object) -> list[Any]:
-        with self.explained():
+        with self._turn, self.explained():
             return self._connection.execute(statement, parameters).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self.explained(), self._connection:
+        with self._turn, self.explained(), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
 

@@ -31,6 +31,9 @@ class Store:
             raise StoreError(f"Workflow {id} was pruned. Run `foureyes review` to start another.")
         return found[0]
 
+    def get_all(self, ids: list[str]) -> list[Workflow]:
+        return self._select("WHERE id IN (SELECT value FROM json_each(?))", _json(ids))
+
     def matching(self, prefix: str) -> list[Workflow]:
         """Up to two workflows whose ids start like this."""
         return self._select("WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix)
@@ -81,12 +84,12 @@ class Store:
         return workflow
 
     def remove(self, workflows: list[Workflow]) -> None:
-        """Delete those that haven't changed since they were read. Their passes, blockers and usage stay."""
+        """Their passes, blockers and usage stay."""
         with self.database.transaction():
-            for id in [each.id for each in workflows if self._select("WHERE id = ?", each.id) == [each]]:
-                self.database.query("DELETE FROM workflows WHERE id = ?", id)
-                self.database.query("DELETE FROM seats WHERE workflow = ?", id)
-                self.database.query("DELETE FROM events WHERE workflow = ?", id)
+            for workflow in workflows:
+                self.database.query("DELETE FROM workflows WHERE id = ?", workflow.id)
+                self.database.query("DELETE FROM seats WHERE workflow = ?", workflow.id)
+                self.database.query("DELETE FROM events WHERE workflow = ?", workflow.id)
 
     def trust(self, repository: str, digest: str) -> None:
         self.database.query("REPLACE INTO trusted VALUES (?, ?)", repository, digest)

@@ -1,0 +1,62 @@
+"""The command line. This is the one place where an error becomes a message and an exit code."""
+
+import io
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+WRONG_USAGE = 2
+NOT_REVIEWED = 3
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    """Never 1 for a failure of ours, since 1 means that changes are requested."""
+    from foureyes.domain.errors import FoureyesError, UsageError
+
+    try:
+        return _dispatch()
+    except UsageError as error:
+        return _fail(str(error), WRONG_USAGE)
+    except (FoureyesError, OSError) as error:
+        return _fail(str(error), NOT_REVIEWED)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", NOT_REVIEWED)
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        return _fail("That is a bug in foureyes. Please report it with the lines above.", NOT_REVIEWED)
+
+
+def _dispatch() -> int:
+    import click
+
+    from foureyes.cli.group import foureyes
+
+    try:
+        code: int | None = foureyes.main(prog_name="foureyes", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return WRONG_USAGE
+    except click.Abort as error:
+        raise KeyboardInterrupt from error
+    return code or 0
+
+
+def _fail(message: str, code: int) -> int:
+    from foureyes.cli.output import say, write_json
+
+    with suppress(OSError):
+        say(f"foureyes: {message}")
+        if "--json" in sys.argv:
+            write_json(
+                {"status": "not_reviewed", "reason": "usage" if code == WRONG_USAGE else "error", "message": message}
+            )
+    return code

@@ -1,0 +1,24 @@
+import asyncio
+
+import click
+
+from foureyes.cli import WRONG_USAGE, options, person
+from foureyes.cli.output import write_json, write_table
+from foureyes.workflow.diagnosis import diagnose
+
+
+@click.command("doctor")
+@click.option("--discard", is_flag=True, help="Forget the processes whose end can't be confirmed. Needs a terminal.")
+@options.as_json
+def command(discard: bool, as_json: bool) -> int:
+    """Check git, the store, the settings, Codex, its login and its sandbox. Calls no model. Exits 2 on a problem."""
+    if discard and not person.confirm(
+        "foureyes will forget the processes that it could not end. They may still be running."
+    ):
+        raise click.Abort
+    found = asyncio.run(diagnose(discard))
+    if as_json:
+        write_json({"checks": found})
+    else:
+        write_table([(each.state, each.name, each.detail) for each in found])
+    return WRONG_USAGE if any(each.state == "problem" for each in found) else 0

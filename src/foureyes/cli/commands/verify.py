@@ -1,0 +1,15 @@
+import click
+
+from foureyes.cli import options
+from foureyes.cli.output import show
+from foureyes.workflow.verify import verify
+
+
+@click.command("verify")
+@click.option("--base", metavar="REF", help="Require passes from the merge base of REF.")
+@click.option("--staged", is_flag=True, help="Verify what is staged.")
+@click.option("--commit", metavar="REV", help="Verify one commit.")
+@options.as_json
+def command(base: str | None, staged: bool, commit: str | None, as_json: bool) -> int:
+    """Exit 0 only if Codex has signed off this exact tree, or it has no changes. Never calls a model."""
+    return show(verify(options.open_project(), base=base, staged=staged, commit=commit), as_json)

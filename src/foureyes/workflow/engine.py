@@ -1,0 +1,41 @@
+"""What jobs can share: a Codex process, and the pause after the provider has asked for one."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self
+
+from foureyes.codex import Codex, find_codex
+
+IDLE_SECONDS = 300
+
+
+class Engine:
+    """Codex starts when a job first needs it, retires when idle, and is proven gone when the block ends."""
+
+    def __init__(self, records: Path, idle: float = IDLE_SECONDS) -> None:
+        self._records = records
+        self._idle = idle
+        self._clients: dict[str | None, Codex] = {}
+        self._cleanup = AsyncExitStack()
+        self._paused_until = 0.0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._cleanup.aclose()
+
+    def codex(self, setting: str | None) -> Codex:
+        if setting not in self._clients:
+            self._clients[setting] = Codex(command=find_codex(setting), idle=self._idle, records=self._records)
+            self._cleanup.push_async_exit(self._clients[setting])
+        return self._clients[setting]
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+
+    async def unpaused(self) -> None:
+        while (remaining := self._paused_until - time.monotonic()) > 0:
+            await asyncio.sleep(remaining)

@@ -1,0 +1,63 @@
+"""One request, bound to its workflow and its settings."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foureyes import config
+from foureyes.domain.events import Event
+from foureyes.domain.requests import AnyRequest, PlanRequest, ReviewRequest
+from foureyes.domain.text import digest
+from foureyes.domain.workflow import Workflow
+from foureyes.workflow.project import Project
+
+
+class Job:
+    """`tree` is what the request found when it was prepared, which saves the job a second look."""
+
+    def __init__(self, project: Project, workflow: Workflow, request: AnyRequest, tree: str | None = None) -> None:
+        self.project = project
+        self.workflow = workflow
+        self.request = request
+        self.tree = tree
+        loaded = project.settings(workflow.footing)
+        settings = loaded.settings
+        self.settings = replace(
+            settings,
+            model=request.model or settings.model,
+            effort=request.effort or settings.effort,
+            plan_model=request.model or settings.plan_model or settings.model,
+            plan_effort=request.effort or settings.plan_effort or settings.effort,
+            checks=tuple(
+                dict.fromkeys((*settings.checks, *(() if isinstance(request, PlanRequest) else request.checks)))
+            ),
+        )
+        self.notices: list[str] = []
+        if loaded.untrusted:
+            keys = ", ".join(f"`{key}`" for key in loaded.untrusted)
+            self.notices.append(
+                f"{config.REPOSITORY_FILE} names commands that were not run ({keys}). See `foureyes trust`."
+            )
+        if settings.policy != workflow.policy:
+            self.notices.append(
+                "This workflow keeps the policy that it started with. `--new` takes up the present one."
+            )
+
+    @property
+    def records(self) -> Path:
+        """Where this workflow's processes are on record."""
+        return self.project.store.home / "processes" / self.workflow.id
+
+    @property
+    def brief(self) -> str:
+        """A digest of what the Reviewer's thread is told once, in its first round."""
+        w, plan = self.workflow, self.workflow.plan
+        planned = plan and (plan.summary, plan.steps, [each.text for each in plan.requirements], plan.source)
+        return digest(w.base.tree, w.task, planned, self.settings.instructions, self.settings.model)
+
+    def key(self, request: ReviewRequest, tree: str) -> str:
+        """A digest of the whole question that a round answers. The policy is pinned, so it is left out."""
+        return digest(self.brief, tree, request.scope, request.focus, self.settings.checks, self.settings.effort)
+
+    def record(self, *events: Event) -> None:
+        self.workflow = self.project.store.record(self.workflow.id, *events)

@@ -1,0 +1,92 @@
+"""A folder, as foureyes sees it: its workspace, its settings, and its workflows in the store."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+from foureyes import config
+from foureyes.domain.change import Base
+from foureyes.domain.errors import UsageError
+from foureyes.domain.requests import ReviewRequest
+from foureyes.domain.result import RUNNING, Result, result_of
+from foureyes.domain.text import well_formed
+from foureyes.domain.workflow import Seat, Workflow
+from foureyes.store import Store
+from foureyes.workspace import Workspace
+
+
+class Project:
+    """With a `session`, the working tree's workflow is that host session's own."""
+
+    def __init__(self, path: str | os.PathLike[str] = ".", session: str | None = None) -> None:
+        self.path = Path(path)
+        self.session = session
+        self.store = Store(config.state_folder())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace.open(self.path, self.store.home)
+
+    @property
+    def root(self) -> str:
+        return well_formed(str(self.workspace.root))
+
+    @property
+    def repository(self) -> str:
+        return well_formed(str(self.workspace.repository))
+
+    def seat(self, request: ReviewRequest | None = None) -> Seat:
+        if request and (request.commit or request.branch):
+            return Seat(self.root, subject=request.subject)
+        if request and request.staged:
+            return Seat(self.root, self.workspace.branch, request.subject)
+        return Seat(self.root, session=self.session) if self.session else Seat(self.root, self.workspace.branch)
+
+    def join(self, sessions: Iterable[str]) -> None:
+        """Act for the first of these host sessions that has a workflow here, if any has."""
+        with suppress(UsageError):  # outside a workspace, commands that name a workflow still work
+            self.session = next((each for each in sessions if self.store.at(Seat(self.root, session=each))), None)
+
+    def settings(self, base: Base) -> config.Loaded:
+        """The repository's file is read at the base, so a change can't set its own rules."""
+        content = self.workspace.read(base.tree, [config.REPOSITORY_FILE]).get(config.REPOSITORY_FILE)
+        return config.load(content, partial(self.store.trusts, self.repository))
+
+    def find(self, id: str | None = None) -> Workflow:
+        """The workflow whose id starts like this, or else the one that was last worked on here."""
+        if id:
+            found = self.store.matching(well_formed(id))
+            if len(found) != 1:
+                problem = "More than one workflow has" if found else "No workflow has"
+                raise UsageError(f"{problem} an id like {id!r}. Run `foureyes list --all` to see them.")
+            return found[0]
+        workflow = self.store.at(self.seat()) if self.session else self.store.latest(self.root, self.workspace.branch)
+        if workflow is None:
+            raise UsageError(f"There is no workflow in {self.root} yet. Start one with `foureyes review` or `plan`.")
+        return workflow
+
+    def enter(self, id: str | None = None) -> Workflow:
+        """Find a workflow, and move to its folder."""
+        workflow = self.find(id)
+        if id:
+            self.move(Path(workflow.seat.root))
+        return workflow
+
+    def move(self, path: Path) -> None:
+        self.path = path
+        self.workspace = Workspace.open(path, self.store.home)
+
+    def result(self, workflow: Workflow) -> Result:
+        if self.store.is_running(workflow):
+            return result_of(workflow, RUNNING)
+        # Its job may have ended since it was read.
+        return result_of(self.store.get(workflow.id) if workflow.phase == "running" else workflow)

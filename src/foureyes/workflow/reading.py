@@ -1,0 +1,186 @@
+"""One round: the Reviewer reads a tree, and its answer goes into the ledger."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, nullcontext
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foureyes.codex import Thread, TurnFailed
+from foureyes.domain.answers import ReviewAnswer
+from foureyes.domain.change import FileChange, account_for
+from foureyes.domain.events import Reviewed, ThreadDropped
+from foureyes.domain.parts import split
+from foureyes.domain.requests import ReviewRequest
+from foureyes.domain.workflow import Answer, Check, Round
+from foureyes.workflow import prompts
+from foureyes.workflow.activity import Activity, together
+from foureyes.workflow.bases import tree_of
+from foureyes.workflow.carrying import read_sources
+from foureyes.workflow.limits import MAX_CHANGE_BYTES, PART_BYTES
+from foureyes.workflow.locating import locate
+from foureyes.workflow.rules import rules_for
+from foureyes.workflow.threads import denied_paths, passing_thread, reviewer_thread, sandbox_reads
+from foureyes.workflow.turns import ask
+from foureyes.workspace import ChangeTooLarge
+
+BLIND = "Codex's sandbox can't read files here, so the Reviewer was sent the changed files whole, and saw no others."
+NEW_THREAD = "The Reviewer's thread was lost, so this round started a new one from the store."
+
+
+class Reading:
+    """`changes` is the whole change, from the base to `tree`, which `folder` holds."""
+
+    def __init__(
+        self,
+        activity: Activity,
+        request: ReviewRequest,
+        tree: str,
+        folder: Path,
+        changes: Sequence[FileChange],
+        checks: tuple[Check, ...],
+    ) -> None:
+        self._activity = activity
+        self._job = activity.job
+        self._workspace = activity.job.project.workspace
+        self._workflow = activity.job.workflow  # as the prompt describes it: a dispute may arrive meanwhile
+        self._request = request
+        self._tree = tree
+        self._folder = folder
+        self._changes = changes
+        self._checks = checks
+        self._key = activity.job.key(request, tree)
+        self._notices = [*activity.job.notices, *([NEW_THREAD] if self._workflow.thread_lost else [])]
+        self._earlier: Round | None = None
+        self._edits: Sequence[FileChange] = ()
+
+    async def conduct(self) -> None:
+        activity, count = self._activity, len(self._changes)
+        activity.say(f"Round {len(self._workflow.rounds) + 1}: {count} changed file{'s' * (count != 1)}")
+        async with AsyncExitStack() as stack:
+            # These overlap with Codex's start.
+            deny, (rules, notices), *_ = await together(
+                denied_paths(activity),
+                asyncio.to_thread(rules_for, self._job, [change.path for change in self._changes]),
+                asyncio.to_thread(self._find_edits),
+                activity.codex.start(),
+            )
+            self._notices += notices
+            thread, can_read = await together(
+                stack.enter_async_context(reviewer_thread(activity, self._folder, deny)),
+                sandbox_reads(activity, self._folder),
+            )
+            reply, answer = await self._consult(thread, prompts.briefing(self._workflow, rules), deny, can_read)
+            self._job.record(await asyncio.to_thread(self._event, reply, answer))
+
+    def _find_edits(self) -> None:
+        earlier = self._workflow.last_reading(self._request.scope)
+        if earlier and self._workspace.has(earlier.tree):
+            try:
+                self._edits = self._workspace.diff(earlier.tree, self._tree, self._request.scope, MAX_CHANGE_BYTES)
+            except ChangeTooLarge:
+                return  # the whole change is smaller
+            self._earlier = earlier
+
+    async def _consult(
+        self, thread: Thread, briefing: str, deny: list[Path], can_read: bool
+    ) -> tuple[ReviewAnswer, Answer]:
+        workflow, earlier = self._workflow, self._earlier
+        # A new question about the same tree is about all of it.
+        asks_anew = earlier and earlier.tree == self._tree and workflow.round_with(self._key) is None
+        is_delta = bool(earlier and earlier.thread == thread.id and not asks_anew)
+        sent = self._edits if is_delta else self._changes
+        ignored = await asyncio.to_thread(self._workspace.newly_ignored, workflow.base.tree, self._tree)
+        circumstances = prompts.circumstances(sent, self._checks, ignored, self._request.focus)
+        if not can_read:
+            self._notices.append(BLIND)
+            sent = await asyncio.to_thread(self._with_whole_files, sent)
+            circumstances = prompts.join(prompts.text("blind"), circumstances)
+
+        diffs, parts = split(sent, PART_BYTES), []
+        if len(diffs) > 1:
+            parts = await self._read_parts(diffs, prompts.join(briefing, circumstances), deny)
+            change = prompts.integration(sent, parts)
+        else:
+            change = prompts.change("".join(diffs), is_delta)
+        prompt = prompts.join("" if is_delta else briefing, circumstances, change, prompts.agenda(workflow))
+        effort = self._job.settings.effort
+        try:
+            reply, answer = await ask(
+                self._activity, self._key, prompt, ReviewAnswer, effort, lambda: nullcontext(thread)
+            )
+        except TurnFailed as error:
+            if error.kind == "context" and thread.id == workflow.thread:
+                self._job.record(ThreadDropped(thread.id, lost=True))
+            raise
+        return replace(
+            reply,
+            findings=[finding for each in (*parts, reply) for finding in each.findings],
+            test_gaps=list(dict.fromkeys(gap for each in (*parts, reply) for gap in each.test_gaps)),
+            complete=all(each.complete for each in (*parts, reply)),
+            summary=next((each for each in parts if not each.complete), reply).summary,
+        ), answer
+
+    async def _read_parts(self, diffs: list[str], context: str, deny: list[Path]) -> list[ReviewAnswer]:
+        activity, settings = self._activity, self._job.settings
+        open_thread = partial(passing_thread, activity, "reviewer", settings.model, self._folder, deny)
+        slots = asyncio.Semaphore(settings.concurrency)
+
+        async def read(number: int, diff: str) -> ReviewAnswer:
+            async with slots:
+                activity.say(f"Reading part {number} of {len(diffs)}")
+                role = prompts.text("part").format(number=number, count=len(diffs))
+                prompt = prompts.join(context, role, prompts.fence("diff", diff))
+                reply, _ = await ask(activity, self._key, prompt, ReviewAnswer, settings.effort, open_thread)
+                return reply
+
+        return await together(*(read(number, diff) for number, diff in enumerate(diffs, 1)))
+
+    def _with_whole_files(self, changes: Sequence[FileChange]) -> list[FileChange]:
+        modified = (change.path for change in changes if change.patch and change.kind != "added")
+        sources = read_sources(self._workspace, self._tree, modified)
+        if sum(map(len, sources.values())) > MAX_CHANGE_BYTES:
+            raise ChangeTooLarge(f"{BLIND} They are too large for that: review fewer paths at a time.")
+        whole = {path: f"=== {path}, whole\n{source}" for path, source in sources.items()}
+        return [replace(change, patch=change.patch + whole.get(change.path, "")) for change in changes]
+
+    def _event(self, reply: ReviewAnswer, answer: Answer) -> Reviewed:
+        workflow, workspace = self._workflow, self._workspace
+        raised, places = locate(
+            workspace, workflow, self._tree, self._folder, reply.findings, self._changes, self._earlier, self._edits
+        )
+        round = Round(
+            at=time.time(),
+            key=self._key,
+            base=workflow.base.tree,
+            tree=self._tree,
+            scope=self._request.scope,
+            files=account_for(self._changes),
+            checks=self._checks,
+            summary=reply.summary.strip(),
+            test_gaps=tuple(reply.test_gaps),
+            model=answer.model,
+            effort=answer.effort,
+            notices=tuple(self._notices),
+            thread=answer.thread,
+            brief=self._job.brief,
+        )
+        return Reviewed(
+            round=round,
+            complete=reply.complete,
+            moved=self._has_moved(),
+            raised=raised,
+            rulings=tuple(reply.rulings),
+            coverage=tuple(reply.requirements),
+            places=places,
+            heard=workflow.disputes,
+        )
+
+    def _has_moved(self) -> bool:
+        """Whether the files that the Reviewer read, or the subject that was asked about, are no longer this tree."""
+        if self._folder == self._workspace.root and self._workspace.snapshot() != self._tree:
+            return True
+        return bool(self._request.subject) and tree_of(self._workspace, self._request) != self._tree

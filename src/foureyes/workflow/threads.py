@@ -1,0 +1,76 @@
+"""The Codex threads of a workflow. The store is the truth, and these are a cache."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from foureyes.codex import CodexError, Thread, ThreadLost
+from foureyes.codex.readonly import can_read
+from foureyes.domain.events import ThreadDropped, ThreadStarted
+from foureyes.workflow import prompts
+from foureyes.workflow.activity import Activity
+
+TIDY_SECONDS = 5
+
+
+async def denied_paths(activity: Activity) -> list[Path]:
+    project = activity.job.project
+    return [project.store.home, *await asyncio.to_thread(project.workspace.credentials)]
+
+
+async def sandbox_reads(activity: Activity, folder: Path) -> bool:
+    return await can_read(activity.codex.request, folder)
+
+
+@asynccontextmanager
+async def passing_thread(
+    activity: Activity, role: str, model: str | None, folder: Path, deny: Sequence[Path]
+) -> AsyncIterator[Thread]:
+    """A thread for one answer, which leaves nothing on disk."""
+    thread = await activity.codex.start_thread(cwd=folder, instructions=prompts.text(role), model=model, deny=deny)
+    try:
+        yield thread
+    finally:
+        with suppress(CodexError):
+            await thread.close()
+
+
+@asynccontextmanager
+async def reviewer_thread(activity: Activity, folder: Path, deny: Sequence[Path]) -> AsyncIterator[Thread]:
+    """The workflow's thread if it was given the present brief, or else a new one."""
+    job, codex = activity.job, activity.codex
+    if job.settings.ephemeral:
+        async with passing_thread(activity, "reviewer", job.settings.model, folder, deny) as thread:
+            yield thread
+        return
+    known = job.workflow.thread if job.workflow.thread and job.workflow.rounds[-1].brief == job.brief else None
+    try:
+        if known:
+            await codex.unarchive_thread(known)
+            thread = await codex.resume_thread(known, cwd=folder, model=job.settings.model, deny=deny)
+        else:
+            instructions = prompts.text("reviewer")
+            thread = await codex.start_thread(
+                cwd=folder, ephemeral=False, instructions=instructions, model=job.settings.model, deny=deny
+            )
+            job.record(ThreadStarted(thread.id))
+        yield thread
+    except ThreadLost:
+        if known:
+            job.record(ThreadDropped(known, lost=True))
+        raise
+    finally:
+        with suppress(CodexError, TimeoutError):
+            await asyncio.wait_for(_tidy(activity), TIDY_SECONDS)
+
+
+async def _tidy(activity: Activity) -> None:
+    """Keep our threads out of the user's history: archive the one that the next round needs, and delete the rest."""
+    job = activity.job
+    if job.workflow.thread:
+        with suppress(CodexError):
+            await activity.codex.archive_thread(job.workflow.thread)
+    for thread in set(job.workflow.threads) - {job.workflow.thread}:
+        await activity.codex.delete_thread(thread)
+        job.record(ThreadDropped(thread))
