@@ -87,6 +87,15 @@ def keepers_of(pid):
     return [process for process in ancestors[:2] if "process.keeper" in " ".join(process.cmdline())]
 
 
+def kill_keepers(pid):
+    """Kill the keepers above a root process as if at one stroke, so that neither acts on the other's death."""
+    keepers = keepers_of(pid)
+    keepers[-1].suspend()
+    for keeper in keepers:
+        keeper.kill()
+    wait_until(lambda: not any(running(keeper.pid) for keeper in keepers))
+
+
 @contextmanager
 def unkillable(pid):
     """Linux: hold one of our single-threaded descendants on the brink of exit, as a hung disk would.

@@ -42,8 +42,8 @@ __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:
-    from importlib import import_module
-
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
     return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -19,8 +19,10 @@ import select
 import sys
 import time
 
-from . import reaper
 from .identity import birth_of
+
+if sys.platform == "linux":
+    from .reaper import Reaper, adopt_orphans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,43 +54,46 @@ class Keeper:
         signal.pthread_sigmask(signal.SIG_SETMASK, WAKING_SIGNALS)
         for number in WAKING_SIGNALS:
             signal.signal(number, lambda *_: None)
-        if not reaper.adopt_orphans(b"foureyes-guard"):
-            self.keep_by_sweeping()
-            return
-        root_in, root_out = os.pipe()
-        outer = os.getpid()
-        if inner := os.fork():
-            os.close(root_out)
-            self.guard(inner, root_in)
+        if sys.platform == "linux" and adopt_orphans(b"foureyes-guard"):
+            self.keep_as_twins()
         else:
-            self.parent = outer
-            os.setsid()
-            reaper.adopt_orphans(b"foureyes-keeper")
-            _write(self.reports, f"keeper {os.getpid()} {birth_of(os.getpid())}\n")
-            self.keep_by_reaping(root_out)
+            self.keep_by_sweeping()
 
-    def keep_by_reaping(self, root_out: int) -> None:
-        self.start_root()
-        _write(root_out, str(self.root))
-        orphans = reaper.Reaper(self.root, self.report_exit, self.pause)
-        self.wait_for_the_end(orphans.reap)
-        self.give_verdict("proven", orphans.retire(self.grace))
+    if sys.platform == "linux":
 
-    def guard(self, inner: int, root_in: int) -> None:
-        """Be the outer twin: keep the inner one running, and finish its work if it is lost."""
+        def keep_as_twins(self) -> None:
+            root_in, root_out = os.pipe()
+            outer = os.getpid()
+            if inner := os.fork():
+                os.close(root_out)
+                if self.guard(inner):
+                    return
+                orphans = Reaper(int(os.read(root_in, 32) or 0), self.report_exit, self.pause)
+            else:
+                self.parent = outer
+                os.setsid()
+                adopt_orphans(b"foureyes-keeper")
+                _write(self.reports, f"keeper {os.getpid()} {birth_of(os.getpid())}\n")
+                self.start_root()
+                _write(root_out, str(self.root))
+                orphans = Reaper(self.root, self.report_exit, self.pause)
+                self.wait_for_the_end(orphans.reap)
+            self.give_verdict("proven", orphans.retire(self.grace))
+
+    def guard(self, inner: int) -> bool:
+        """Be the outer twin: keep the inner one running until it exits. Return whether it finished its work."""
         self.listen()
         _release_streams()
+        asked_to_stop = False
         while True:
             changed, status = os.waitpid(inner, os.WNOHANG | os.WUNTRACED)
             if changed and not os.WIFSTOPPED(status):
-                break
+                return status == 0
             if changed:
                 os.kill(inner, signal.SIGCONT)
-            if self.pause(None) or os.getppid() != self.parent:
+            if asked_to_stop or os.getppid() != self.parent:
                 os.kill(inner, signal.SIGTERM)
-        if status:
-            orphans = reaper.Reaper(int(os.read(root_in, 32) or 0), self.report_exit, self.pause)
-            self.give_verdict("proven", orphans.retire(self.grace))
+            asked_to_stop = self.pause(None)
 
     def keep_by_sweeping(self) -> None:
         sys.path += self.import_path
@@ -104,8 +109,8 @@ class Keeper:
 
         self.wait_for_the_end(reap)
         receipt = Sweep(self.marker, keepers={os.getpid(): birth_of(os.getpid()) or ""}).run(self.grace)
-        reap()
         if receipt.grade == "swept":
+            reap()
             self.give_verdict("swept", {member.pid: member.name for member in receipt.killed})
 
     def start_root(self) -> None:
@@ -134,23 +139,19 @@ class Keeper:
 
     def wait_for_the_end(self, reap: "Callable[[], object]") -> None:
         """Return when it is time for TERM: the root or our parent is gone, or a stop's first grace has run out."""
-        while not self.root_exited:
-            readable = select.select([self.orders, self.signals], [], [], PARENT_CHECK_SECONDS)[0]
-            if self.pause(0) or os.getppid() != self.parent:
+        ordered = False
+        while not ordered:
+            if self.root_exited or self.pause(0) or os.getppid() != self.parent:
                 return
             reap()
-            if self.orders in readable:
-                break
-        else:
-            return
-        order = os.read(self.orders, 32)
-        if not order:
-            return
-        self.grace = float(order.split()[0])
-        deadline = time.monotonic() + self.grace
-        while not self.root_exited and (left := deadline - time.monotonic()) > 0:
-            self.pause(left)
-            reap()
+            if not self.root_exited:
+                ordered = self.orders in select.select([self.orders, self.signals], [], [], PARENT_CHECK_SECONDS)[0]
+        if order := os.read(self.orders, 32):
+            self.grace = float(order.split()[0])
+            deadline = time.monotonic() + self.grace
+            while not self.root_exited and (left := deadline - time.monotonic()) > 0:
+                self.pause(left)
+                reap()
 
     def listen(self) -> None:
         self.signals, wakeup = os.pipe()

@@ -7,6 +7,8 @@ import os
 import sys
 import time
 
+assert sys.platform == "linux"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -24,8 +26,6 @@ SLOW_RESCAN_SECONDS = 1.0
 
 def adopt_orphans(name: bytes) -> bool:
     """Become the parent of every orphaned descendant, under a name of our own. Return whether the system allows it."""
-    if sys.platform != "linux":
-        return False
     try:
         import ctypes
 
@@ -57,10 +57,7 @@ class Reaper:
         while self.reap():
             overdue = time.monotonic() - kill_at
             self._signal = SIGTERM if overdue < 0 else SIGKILL
-            for pid in _children():
-                if self._signal == SIGKILL or pid not in self._signalled:
-                    self._signalled.add(pid)
-                    self._end(-pid if os.getpgid(pid) == pid else pid)
+            self._end_children()
             self._pause(RESCAN_SECONDS if overdue < SLOW_RESCAN_SECONDS else SLOW_RESCAN_SECONDS)
         return self._killed
 
@@ -76,8 +73,8 @@ class Reaper:
                     if self._signal == SIGKILL or group not in self._signalled:
                         self._signalled.add(group)
                         self._end(-group)
-                if pid in self._signalled or (self._signal and code in (-SIGTERM, -SIGKILL)):
-                    self._killed[pid] = _name_of(pid)
+                if self._signal and code in (-SIGTERM, -SIGKILL):
+                    self._list_as_killed(pid)
                 if pid == self._root:
                     self._root = 0
                     self._on_root_exit(code)
@@ -85,6 +82,28 @@ class Reaper:
         except ChildProcessError:
             return False
         return True
+
+    def _end_children(self) -> None:
+        """Signal each child: with its group, if it leads one. TERM is sent only once."""
+        groups = _group_of_every_process()
+        targets = {pid for pid in groups if _is_living_child(pid)}
+        if self._signal == SIGTERM:
+            targets -= self._signalled
+        self._signalled |= targets
+        for pid, group in groups.items():
+            if pid in targets or group in targets:
+                self._list_as_killed(pid)
+        for pid in targets:
+            if groups[pid] == pid or groups[pid] not in targets:
+                self._end(-pid if groups[pid] == pid else pid)
+
+    def _list_as_killed(self, pid: int) -> None:
+        if pid not in self._killed:
+            try:
+                with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
+                    self._killed[pid] = file.read().decode(errors="replace")
+            except OSError:
+                pass  # It has just gone by itself.
 
     def _end(self, target: int) -> None:
         try:
@@ -97,28 +116,25 @@ class Reaper:
 
 def _peek(kind: int, pid: int) -> tuple[int, int] | None:
     """The pid and exit code of a dead child, which stays unreaped. Raises ChildProcessError if no child matches."""
-    assert sys.platform == "linux"
     dead = os.waitid(kind, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT | WALL)
     if dead is None:
         return None
     return dead.si_pid, dead.si_status if dead.si_code == os.CLD_EXITED else -dead.si_status
 
 
-def _children() -> list[int]:
-    """Our living children. Not every kernel has /proc/self/task/*/children, so ask about each process."""
-    children = []
+def _is_living_child(pid: int) -> bool:
+    """Not every kernel has /proc/self/task/*/children, but `waitid` answers only about our own."""
+    try:
+        return _peek(os.P_PID, pid) is None
+    except ChildProcessError:
+        return False
+
+
+def _group_of_every_process() -> dict[int, int]:
+    groups = {}
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
         try:
-            if not _peek(os.P_PID, pid):
-                children.append(pid)
-        except ChildProcessError:
+            groups[pid] = os.getpgid(pid)
+        except (ProcessLookupError, PermissionError):
             continue
-    return children
-
-
-def _name_of(pid: int) -> str:
-    try:
-        with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
-            return file.read().decode(errors="replace")
-    except OSError:
-        return ""
+    return groups

@@ -58,7 +58,7 @@ class Record(msgspec.Struct):
             return "was written on another kind of system"
         if self.namespace != current_namespace():
             return "was written in another container"
-        if not self.keepers and not self.members:
+        if not self.keepers and not self.members and sys.platform != "win32":  # A job needs no keeper.
             return "names no process"
         if self.owner in (*self.keepers.items(), *self.members.items()):
             return "names its owner as its own descendant"

@@ -50,12 +50,7 @@ class Sweep:
     def run(self, grace: float) -> Receipt:
         """TERM, then KILL after `grace`, until a scan finds nothing or time is up."""
         try:
-            survivors = self._end_members(grace)
-            if not survivors:
-                # The keepers go last: until now they have been collecting the orphans.
-                survivors = {pid: birth for pid, birth in self._keepers.items() if pid != os.getpid()}
-                _signal_all(survivors, KILL)
-                survivors = _outlasting(survivors, time.monotonic() + KILL_SECONDS)
+            survivors = self._end_members(grace) or self._dismiss_keepers()
         except OSError as error:
             return Receipt("unconfirmed", reason=f"the search for its processes failed ({error})")
         return Receipt(
@@ -67,10 +62,8 @@ class Sweep:
     def _end_members(self, grace: float) -> Instances:
         found = self._scan()
         deadline = time.monotonic() + grace
-        while found and CONT and time.monotonic() < deadline:
-            _signal_all(found, signal.SIGTERM)
-            _signal_all(found, CONT)
-            _outlasting(found, deadline)
+        while found and time.monotonic() < deadline:
+            _terminate(found, deadline)
             found = self._scan()
         deadline = time.monotonic() + KILL_SECONDS
         while found:
@@ -80,6 +73,11 @@ class Sweep:
             if time.monotonic() >= deadline:
                 break
         return found
+
+    def _dismiss_keepers(self) -> Instances:
+        """Keepers are never killed: one that won't leave still has a child that our scans miss."""
+        others = {pid: birth for pid, birth in self._keepers.items() if pid != os.getpid()}
+        return _terminate(others, time.monotonic() + KILL_SECONDS)
 
     def _freeze(self, found: Instances, deadline: float) -> Instances:
         """Stop the tree until a scan finds nobody new, so that no one is born, or orphaned, behind our back."""
@@ -146,6 +144,13 @@ def _relatives(pid: int, parent: int | None) -> tuple[int | None, int | None]:
 def _signal_all(instances: Instances, number: int) -> None:
     for pid, birth in instances.items():
         send_signal(pid, birth, number)
+
+
+def _terminate(instances: Instances, deadline: float) -> Instances:
+    _signal_all(instances, signal.SIGTERM)
+    if CONT:
+        _signal_all(instances, CONT)  # A stopped process can't act on TERM.
+    return _outlasting(instances, deadline)
 
 
 def _outlasting(instances: Instances, deadline: float) -> Instances:

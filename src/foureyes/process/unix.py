@@ -42,7 +42,12 @@ class Tree:
         self._retiring = threading.Lock()
         self._receipt: Receipt | None = None
         self._heard = b""
-        orders = marshal.dumps((command.argv, command.env | {marker: "1"}, marker, grace, list(map(str, sys.path))))
+        if sys.platform == "linux" and os.readlink("/proc/self") != str(os.getpid()):
+            raise OSError(errno.ENOTSUP, "/proc belongs to another pid namespace: mount this one's own")
+        argv = list(map(os.fsencode, command.argv))
+        env = {os.fsencode(name): os.fsencode(value) for name, value in command.env.items()} | {marker.encode(): b"1"}
+        import_path = [str(folder) for folder in sys.path if os.path.isabs(folder)]
+        orders = marshal.dumps((argv, env, marker, grace, import_path))
 
         with ExitStack() as ours, ExitStack() as theirs:
 
@@ -62,7 +67,7 @@ class Tree:
             fds = [end.fileno() for end in (keeper_orders, keeper_reports, keeper_verdict)]
             arguments = [*map(str, (os.getpid(), *fds, len(orders))), PARENT_FOLDER]
             self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", BOOTSTRAP, *arguments],
+                [sys.executable, "-I", "-S", "-c", BOOTSTRAP, *arguments],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
