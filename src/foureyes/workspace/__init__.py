@@ -1,0 +1,11 @@
+"""What gets reviewed: the working tree as a git tree id, its base, and the change between two trees.
+
+Everything here is synchronous, and safe to call from several threads and processes at once.
+"""
+
+from foureyes.workspace.change import ChangeTooLarge, FileChange
+from foureyes.workspace.history import Base
+from foureyes.workspace.prune import prune_snapshots
+from foureyes.workspace.workspace import Workspace
+
+__all__ = ["Base", "ChangeTooLarge", "FileChange", "Workspace", "prune_snapshots"]

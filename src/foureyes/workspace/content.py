@@ -1,0 +1,25 @@
+"""Tells text from binary data, in a way that source can't fake."""
+
+import codecs
+import re
+
+from foureyes.workspace import limits, names
+
+_CONTROL = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\v\f\r\x1b")
+
+
+def is_binary(path: bytes, content: bytes) -> bool:
+    if names.is_text(path) or content.startswith(b"#!") or b"\0" not in content:
+        return False
+    # NULs aren't counted, so padding a text with them changes nothing.
+    sample = content.replace(b"\0", b"")[: limits.BINARY_SAMPLE_BYTES]
+    controls = len(sample) - len(sample.translate(None, _CONTROL))
+    return not sample or controls > max(len(sample) * limits.MAX_CONTROL_SHARE, 1)
+
+
+def from_utf16(content: bytes) -> bytes:
+    """UTF-16, as Windows tools save it, turned into UTF-8. Anything else is returned as it is."""
+    # A script that merely starts with the mark would come out as ideographs. In kana, every other byte is a "0".
+    if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.search(rb"[ -/1-~]{12}", content):
+        return content
+    return content.decode("utf-16", errors="backslashreplace").encode()

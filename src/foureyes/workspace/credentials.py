@@ -1,0 +1,105 @@
+"""Finds the credential files on disk, ignored ones too."""
+
+import os
+import re
+import stat
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from foureyes.workspace import limits, names
+from foureyes.workspace.git import finish, records
+from foureyes.workspace.repository import Repository
+from foureyes.workspace.scan import list_untracked
+from foureyes.workspace.secrets import Secrets, holds_key
+
+LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+
+def read_file(file: bytes | Path, limit: int) -> bytes | None:
+    """The content of a regular file, or None for a larger one. Never waits on a FIFO."""
+    with open(file, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as opened:
+        status = os.fstat(opened.fileno())
+        return opened.read() if stat.S_ISREG(status.st_mode) and status.st_size <= limit else None
+
+
+def learn_credentials(repository: Repository) -> Secrets:
+    """What is known of the workspace's secrets, with those now on disk added."""
+    return _Survey(repository).secrets
+
+
+def find_credentials(repository: Repository) -> dict[Path, bytes]:
+    """With their content, the files that are credentials by name, hold a private key, or are copies of either."""
+    survey = _Survey(repository)
+    found = dict(survey.named)
+    for path in survey.ignored:
+        if names.may_be_key(path) and holds_key(content := _read(repository.file(path))):
+            found[repository.file(path)] = content
+    edited = records(repository.own_git("diff-index", "-z", "--name-only", "HEAD", "--", ok=(0, 128)))
+    for path in {*survey.untracked, *edited, *_containing(survey.tracked, [b".pem\0"])}:
+        file = repository.file(path)
+        if not file.is_symlink() and (content := _read(file)) and survey.secrets.screen(path, content) == "withheld":
+            found[file] = content
+    for path in survey.nested:
+        if inner := repository.nested(path):
+            found |= find_credentials(inner)
+    return found
+
+
+class _Survey:
+    """One look at the names in a working tree."""
+
+    def __init__(self, repository: Repository) -> None:
+        git = repository.own_git
+        with git.start(*LIST_IGNORED) as ignoring, git.start("ls-files", "-z", "--stage") as listing:
+            self.untracked = list_untracked(repository)
+            self.tracked = b"\0" + finish(listing)
+            self.ignored = list(_ignored_files(repository, records(finish(ignoring))))
+        self.nested = re.findall(rb"\x00160000 \w+ \d\t([^\0]+)", self.tracked)
+        self.nested += [path[:-1] for path in self.untracked if path.endswith(b"/")]
+        self.secrets = Secrets(repository.storage.secrets)
+        self.named: dict[Path, bytes] = {}
+        candidates = (*_containing(self.tracked, names.CREDENTIAL_HINTS), *self.untracked, *self.ignored)
+        for path in filter(names.is_credential, candidates):
+            file = Path(os.path.realpath(repository.file(path)))
+            # A link named like a credential mustn't turn the source behind it into one.
+            if os.path.isfile(file) and (file == repository.file(path) or not names.is_code(os.fsencode(file))):
+                self.named[file] = _read(file)
+                self.secrets.learn(self.named[file])
+
+
+def _containing(listing: bytes, hints: Iterable[bytes]) -> Iterator[bytes]:
+    """The paths in `ls-files --stage` output that hold one of the hints. Far quicker than looking at each."""
+    lowered = listing.lower()
+    for hint in hints:
+        position = 0
+        while (position := lowered.find(hint, position)) >= 0:
+            start, position = listing.rindex(b"\0", 0, position), listing.index(b"\0", position)
+            yield listing[start:position].partition(b"\t")[2]
+
+
+def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[bytes]:
+    root = os.fsencode(repository.root) + b"/"
+    yield from (path for path in listed if not path.endswith(b"/"))
+    folders = deque(path for path in listed if path.endswith(b"/"))
+    budget = limits.MAX_IGNORED_ENTRIES
+    while folders and budget:
+        folder = folders.popleft()
+        if os.path.basename(folder[:-1]) in names.DEPENDENCY_FOLDERS:
+            continue
+        with suppress(OSError), os.scandir(root + folder) as children:
+            # Half of what is left at most, so that one huge folder doesn't crowd out the rest.
+            for _, child in zip(range((budget + 1) // 2), children, strict=False):
+                budget -= 1
+                if child.is_dir(follow_symlinks=False):
+                    folders.append(folder + child.name + b"/")
+                else:
+                    yield folder + child.name
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return read_file(file, limits.MAX_CREDENTIAL_BYTES) or b""
+    except OSError:
+        return b""

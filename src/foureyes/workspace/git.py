@@ -1,0 +1,111 @@
+"""Runs git, with no hook, prompt or inherited stdin, and turns its failures into errors for the user."""
+
+import os
+import subprocess
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from foureyes.domain.errors import FoureyesError, UsageError
+from foureyes.workspace.change import as_text
+
+# What a git hook or a shell may have set, and what would send git elsewhere or alter its output.
+_OVERRIDDEN = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_ATTR_SOURCE",
+    "GIT_COMMON_DIR",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_FLUSH",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_TRACE",
+    "GIT_WORK_TREE",
+)
+_ENVIRONMENT = {
+    "LC_ALL": "C",  # Failures are recognised by their English text.
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=")
+_DISK_FAILURES = ("No space left", "quota exceeded", "Read-only file system", "insufficient permission", "diskspace")
+_DISK_REMEDY = "Free some space or fix the permissions, or point FOUREYES_HOME at a folder that can be written."
+
+
+class GitError(FoureyesError):
+    """A git command failed. The message quotes it."""
+
+
+class Git:
+    """A way to run git: a folder, and the variables and settings that say which repository is meant."""
+
+    def __init__(self, folder: Path, variables: Mapping[str, str | Path] = {}, settings: tuple[str, ...] = ()) -> None:
+        self._folder = folder
+        self._variables = variables
+        self._settings = settings
+
+    def using(self, *settings: str, **variables: str | Path) -> "Git":
+        return Git(self._folder, {**self._variables, **variables}, self._settings + settings)
+
+    def __call__(self, *args: str | bytes, stdin: bytes = b"", ok: Container[int] = (0,)) -> bytes:
+        with self.start(*args) as process:
+            return finish(process, stdin, ok)
+
+    def line(self, *args: str | bytes, stdin: bytes = b"", ok: Container[int] = (0,)) -> str:
+        return as_text(self(*args, stdin=stdin, ok=ok)).removesuffix("\n")
+
+    @contextmanager
+    def start(self, *args: str | bytes) -> Iterator["subprocess.Popen[bytes]"]:
+        """A running git, on pipes. It is killed if it still runs at the end of the block."""
+        environment = {name: value for name, value in os.environ.items() if name not in _OVERRIDDEN}
+        environment |= _ENVIRONMENT | {name: str(value) for name, value in self._variables.items()}
+        options = [part for setting in _SETTINGS + self._settings for part in ("-c", setting)]
+        command = ["git", "-C", str(self._folder), *options, *map(os.fsdecode, args)]
+        pipe = subprocess.PIPE
+        try:
+            process = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
+        except FileNotFoundError:
+            raise UsageError("git was not found on PATH. Install git 2.31 or later.") from None
+        with process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+
+def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container[int] = (0,)) -> bytes:
+    """The output of a started git, once it has succeeded."""
+    output, errors = process.communicate(stdin)
+    if process.returncode not in ok:
+        message = as_text(errors).strip()[-2000:] or f"exit status {process.returncode}"
+        remedy = f"\n{_DISK_REMEDY}" if any(failure in message for failure in _DISK_FAILURES) else ""
+        raise GitError(f"git failed: {message}{remedy}")
+    return output
+
+
+def terminated(records: Iterable[bytes]) -> bytes:
+    """Input for a command that was given `-z`."""
+    return b"".join(record + b"\0" for record in records)
+
+
+def records(output: bytes) -> list[bytes]:
+    """The output of a command that was given `-z`."""
+    return output.split(b"\0")[:-1]
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """Turns a full, read-only or forbidden disk into an error for the user."""
+    try:
+        yield
+    except OSError as error:
+        where = f" at {as_text(os.fsencode(error.filename))}" if isinstance(error.filename, str | bytes) else ""
+        raise FoureyesError(f"{error.strerror or error}{where}. {_DISK_REMEDY}") from error

@@ -1,0 +1,84 @@
+"""What a file's name says about it."""
+
+
+def _words(text: str) -> frozenset[bytes]:
+    return frozenset(text.encode().split())
+
+
+_CODE_SUFFIXES = _words("""
+    asm awk bash bat bzl c cc cjs clj cljs cmake cmd cpp cr cs cts cxx d dart el erl ex exs f90 fish fs go gradle groovy
+    h hh hpp hs java jl js jsx kt kts lisp lua m mjs mk ml mm mts nim nix php pl pm ps1 psm1 pth py pyi pyw pyx r rake
+    rb rs s scala scm sh sol svelte swift tcl tf ts tsx v vb vbs vue zig zsh
+""")
+_CODE_NAMES = _words(
+    "containerfile dockerfile gemfile jenkinsfile justfile makefile package.json pyproject.toml rakefile"
+)
+_TEXT_SUFFIXES = _words("cfg conf css erb htm html ini ipynb j2 json jsp md proto rst scss sql svg toml xml yaml yml")
+_LOCK_NAMES = _words(
+    "go.sum npm-shrinkwrap.json package-lock.json packages.lock.json pnpm-lock.yaml .terraform.lock.hcl"
+)
+
+_CREDENTIAL_NAMES = _words("""
+    .dev.vars .dockercfg .envrc .git-credentials .htpasswd .netrc .npmrc .pgpass .pypirc .s3cfg .secrets .vault-token
+    _netrc credentials credentials.json credentials.toml credentials.yaml credentials.yml id_dsa id_ecdsa id_ecdsa_sk
+    id_ed25519 id_ed25519_sk id_rsa kubeconfig secrets.json secrets.toml secrets.yaml secrets.yml
+""")
+_CREDENTIAL_SUFFIXES = _words("env jks kdbx key keystore keytab p12 pfx ppk tfstate")
+_CREDENTIAL_PATHS = (b".codex/auth.json", b".docker/config.json", b".kube/config", b".tfstate.backup")
+# Every credential's path, in lower case, holds one of these.
+CREDENTIAL_HINTS = (
+    *_CREDENTIAL_NAMES,
+    *(b"." + end for end in _CREDENTIAL_SUFFIXES),
+    *_CREDENTIAL_PATHS,
+    b"client_secret",
+)
+_TEMPLATE_WORDS = _words("default defaults dist example examples sample schema template tmpl tpl")
+# Where a private key is likely enough to look, among files that are otherwise never read.
+_KEY_SUFFIXES = _words("asc bak json old p8 pem priv txt")
+
+# Ignored folders that are huge, and hold other people's code.
+DEPENDENCY_FOLDERS = _words("""
+    .cache .git .gradle .mypy_cache .next .nox .pytest_cache .ruff_cache .terraform .tox .venv __pycache__
+    bower_components node_modules site-packages target vendor venv
+""")
+
+
+def is_code(path: bytes) -> bool:
+    name, suffix = _split(path)
+    return suffix in _CODE_SUFFIXES or name in _CODE_NAMES or path.startswith(b".github/workflows/")
+
+
+def is_text(path: bytes) -> bool:
+    return is_code(path) or _split(path)[1] in _TEXT_SUFFIXES
+
+
+def is_lock_file(path: bytes) -> bool:
+    name, suffix = _split(path)
+    return suffix in (b"lock", b"lockfile") or name in _LOCK_NAMES
+
+
+def is_template(path: bytes) -> bool:
+    name = _split(path)[0]
+    return not _TEMPLATE_WORDS.isdisjoint(name.replace(b"-", b".").replace(b"_", b".").split(b"."))
+
+
+def is_credential(path: bytes) -> bool:
+    name, suffix = _split(path)
+    named = (
+        name in _CREDENTIAL_NAMES
+        or suffix in _CREDENTIAL_SUFFIXES
+        or name.startswith((b".env.", b".env-", b".env_", b".env~"))
+        or (name.startswith(b"client_secret") and suffix == b"json")
+        or path.endswith(_CREDENTIAL_PATHS)
+    )
+    return named and not is_code(path) and not is_template(path)
+
+
+def may_be_key(path: bytes) -> bool:
+    suffix = _split(path)[1]
+    return not suffix or suffix in _KEY_SUFFIXES
+
+
+def _split(path: bytes) -> tuple[bytes, bytes]:
+    name = path.rpartition(b"/")[2].lower()
+    return name, name.rpartition(b".")[2] if b"." in name else b""

@@ -1,0 +1,155 @@
+"""Recognises secrets in content: private keys, and what was copied from a credential file.
+
+A file that is nothing but secrets is withheld. In any other, only the secrets are masked, and only strings that can't
+be code count as secrets. So a key in a comment, or a copy saved as `.env`, doesn't take source out of the review.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+
+from foureyes.workspace import limits, names
+from foureyes.workspace.content import from_utf16
+
+MASK = b"[withheld]"
+
+_KEY = re.compile(
+    rb"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:[^-]++|-(?!----))*+)(-----END [A-Z0-9 ]{0,40}-----)"
+)
+# A full line of base64, or the short one that ends a key. The `n` of an escaped newline isn't part of either.
+_KEY_LINE = re.compile(rb"(\\[nr])|[A-Za-z0-9+/=]{40,}+|[A-Za-z0-9+/=]++(?=(?:\\[nr]|\W){0,40}\Z)")
+# What a PEM file holds beside its keys: certificates, OpenSSL's notes on them, and our masks.
+_PEM_LINE = re.compile(
+    rb"-----[A-Z0-9 ]+-----|[A-Za-z0-9+/=]*|[\w -]+[:=][\w ,.=/*@-]*|\w+ Attributes.*|\[withheld \w+\]"
+)
+_ASSIGNMENT = re.compile(
+    rb"""(?:export[ \t]+)?["']?(?P<name>[\w./:@-]{1,200}?)["']?[ \t]*(?:=|:(?=[ \t"']))[ \t]*"""
+    rb"""(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)'|(?P<bare>.*?))(?:,|[ \t]#.*)?"""
+)
+_SECRET_NAME = re.compile(rb"key|token|secret|pass|pwd|auth|credential|salt", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    rb"change.?me|your[-_ ].*|x+|\*+|<.*>|\$\{\w+\}|placeholder|example|\[withheld\]", re.IGNORECASE
+)
+# A word, number, host, path or plain URL.
+_ORDINARY = re.compile(rb"[A-Za-z][a-z]*|[\d.]+|[a-z]+(?:\.[a-z]+)+|(?:[a-z]+://[a-z\d.-]+(?::\d+)?|\.?/)[a-z_./-]*\d?")
+_EMBEDDED_PASSWORD = re.compile(rb"(?:://[^\s:/@]*:|\bpassword[ \t]+)([^\s@]+)")
+# A call, a command or a substitution.
+_CODE = re.compile(rb"\w\(.*\)|\$\(|`.*`|[;|&] |\w [-/]")
+
+
+class Secrets:
+    """What a workspace's credential files have held, kept as digests so that it is known after a rename."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._digests = set(file.read_bytes().split()) if file.exists() else set()
+
+    def learn(self, content: bytes) -> None:
+        if len(content) > limits.MAX_CREDENTIAL_BYTES or not (lines := _lines(content)):
+            return
+        secret_lines = (line for line in lines if _secret_span(line) and _is_inert(line))
+        if new := {_digest(b"\0".join([b"file", *lines])), *map(_digest, secret_lines)} - self._digests:
+            self._digests |= new
+            with self._file.open("ab") as file:
+                file.write(b"\n" + b"\n".join(new) + b"\n")
+
+    def screen(self, path: bytes, content: bytes) -> bytes | Literal["withheld"]:
+        """The content as it may be shown."""
+        # direnv's files are scripts too, but they are where people keep their keys.
+        if names.is_credential(path) and (not content.startswith(b"#!") or b".env" in path):
+            return "withheld"
+        text = from_utf16(content)
+        shown = _mask_keys(text)
+        if shown != text and not names.is_code(path) and all(map(_PEM_LINE.fullmatch, _lines(shown))):
+            return "withheld"
+        if self._digests and len(text) <= limits.MAX_CREDENTIAL_BYTES:
+            lines = _lines(text)
+            copied = {line for line in lines if (b"=" in line or b":" in line) and _digest(line) in self._digests}
+            if self._is_copy(path, text, lines, len(copied)):
+                return "withheld"
+            if copied:
+                shown = b"".join(_mask_line(line, copied) for line in shown.splitlines(keepends=True))
+        return content if shown == text else shown
+
+    def _is_copy(self, path: bytes, text: bytes, lines: list[bytes], copied: int) -> bool:
+        if names.is_template(path):
+            return False
+        exact = _digest(b"\0".join([b"file", *lines])) in self._digests
+        if names.is_code(path) or text.startswith(b"#!"):
+            return exact and all(line.startswith(b"#") or _is_inert(line) for line in lines)
+        return exact or copied * 2 > len(lines)
+
+
+def holds_key(content: bytes) -> bool:
+    text = from_utf16(content)
+    return _mask_keys(text) != text
+
+
+def _secret_values(content: bytes) -> Iterator[bytes]:
+    """The strings in a credential file that must not show up elsewhere."""
+    lines = _lines(content)
+    for line in lines:
+        if span := _secret_span(line):
+            yield line[span[0] : span[1]]
+        elif re.fullmatch(rb"[\w+/=.-]{20,}", line) and (len(lines) == 1 or b"=" not in line.rstrip(b"=")):
+            yield line  # A bare token, or a line of a key.
+        yield from (word for word in _EMBEDDED_PASSWORD.findall(line) if len(word) >= limits.MIN_SECRET_LENGTH)
+    # JSON on one line.
+    for pair in re.findall(rb'"[\w.-]+"\s*:\s*"[^"]+"', content):
+        if span := _secret_span(pair):
+            yield pair[span[0] : span[1]]
+
+
+def redact(text: str, credentials: Iterable[bytes]) -> str:
+    data = _mask_keys(text.encode(errors="backslashreplace"))
+    values = {value for content in credentials for value in _secret_values(content)}
+    for value in sorted(values, key=len, reverse=True):
+        data = data.replace(value, MASK)
+    return data.decode(errors="replace")
+
+
+def _mask_keys(text: bytes) -> bytes:
+    def mask(key: re.Match[bytes]) -> bytes:
+        if not re.search(rb"[A-Za-z0-9+/]{40}", key[2]):
+            return key[0]
+        # The tag lets a diff show that one key was swapped for another.
+        tag = b"[withheld %s]" % _digest(key[2])[:8]
+        return key[1] + _KEY_LINE.sub(lambda line: line[1] or tag, key[2]) + key[3]
+
+    return _KEY.sub(mask, text) if b"PRIVATE KEY" in text else text
+
+
+def _mask_line(line: bytes, copied: set[bytes]) -> bytes:
+    bare = line.removeprefix(codecs.BOM_UTF8).strip()
+    if bare in copied and (span := _secret_span(bare)):
+        return line.replace(bare, bare[: span[0]] + MASK + bare[span[1] :])
+    return line
+
+
+def _secret_span(line: bytes) -> tuple[int, int] | None:
+    """Where the value is, if the line assigns one that may be secret. It may be commented out."""
+    if not (assignment := _ASSIGNMENT.fullmatch(line, len(line) - len(line.lstrip(b"# ")))):
+        return None
+    group = assignment.lastgroup or "bare"
+    value = assignment[group]
+    if len(value) < limits.MIN_SECRET_LENGTH or _PLACEHOLDER.fullmatch(value):
+        return None
+    if _ORDINARY.fullmatch(value) and not _SECRET_NAME.search(assignment["name"]):
+        return None
+    return assignment.span(group)
+
+
+def _is_inert(line: bytes) -> bool:
+    return bool(_ASSIGNMENT.fullmatch(line.lstrip(b"# "))) and not _CODE.search(line)
+
+
+def _lines(content: bytes) -> list[bytes]:
+    """The lines that say something, the same however the file was saved."""
+    return list(filter(None, map(bytes.strip, from_utf16(content).removeprefix(codecs.BOM_UTF8).splitlines())))
+
+
+def _digest(data: bytes) -> bytes:
+    return sha256(data).hexdigest()[:32].encode()

@@ -1,0 +1,80 @@
+"""Looks into trees, and through them into nested repositories."""
+
+import os
+from collections.abc import Collection, Iterator
+
+from foureyes.workspace import limits
+from foureyes.workspace.blobs import Blob, credentials_first, missing, read_blobs
+from foureyes.workspace.entries import GITLINK, Delta, Entry, parse_deltas, parse_listing
+from foureyes.workspace.git import GitError
+from foureyes.workspace.history import History
+from foureyes.workspace.repository import Repository
+from foureyes.workspace.secrets import Secrets
+
+
+def is_within(path: bytes, folder: bytes) -> bool:
+    return path == folder or path.startswith(folder + b"/")
+
+
+def changed(repository: Repository, old: str, new: str, *pathspecs: str) -> list[Delta]:
+    if old == new:
+        return []
+    options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", "--end-of-options")
+    return parse_deltas(repository.git("diff-tree", *options, old, new, "--", *pathspecs))
+
+
+def nested_tree(inner: Repository, link: Entry | None) -> str | None:
+    """The tree that a gitlink stands for, if the nested repository has it."""
+    if link is None:
+        return None
+    return inner.git.line("rev-parse", "--quiet", "--verify", f"{link.oid}^{{tree}}", ok=(0, 1, 128)) or None
+
+
+def files_of(repository: Repository, tree: str, paths: Collection[bytes] | None = None) -> Iterator[Blob]:
+    """The files of a tree, or those at `paths`, as they may be shown."""
+    entries = _list(repository, tree, paths)
+    files = {path: e for path, e in entries.items() if e.mode != GITLINK and (paths is None or path in paths)}
+    if files:
+        yield from read_blobs(repository, credentials_first(files), Secrets(repository.storage.secrets))
+    for folder, link in entries.items():
+        if link.mode != GITLINK:
+            continue
+        below = None if paths is None else {path[len(folder) + 1 :] for path in paths if path.startswith(folder + b"/")}
+        if below != set() and (inner := repository.nested(folder)) and (subtree := nested_tree(inner, link)):
+            for blob in files_of(inner, subtree, below):
+                yield Blob(folder + b"/" + blob.path, blob.entry, blob.shown, blob.is_stored)
+
+
+def is_complete(repository: Repository, tree: str) -> bool:
+    """Whether nothing of the tree is gone. What HEAD also holds can't be, so only the rest is checked."""
+    try:
+        deltas = changed(repository, History(repository).head().tree, tree)
+    except GitError:
+        return False
+    entries = {delta.path: delta.new for delta in deltas if delta.new}
+    blobs = {entry.oid for entry in entries.values() if entry.mode != GITLINK}
+    if missing(repository, blobs - set(os.listdir(repository.storage.stand_ins))):
+        return False
+    for path, entry in entries.items():
+        inner = repository.nested(path) if entry.mode == GITLINK else None
+        if inner and not is_complete(inner, entry.oid):
+            return False
+    return True
+
+
+def _list(repository: Repository, tree: str, paths: Collection[bytes] | None) -> dict[bytes, Entry]:
+    git = repository.git.using(GIT_LITERAL_PATHSPECS="1")
+    if paths is None or sum(map(len, paths)) > limits.MAX_ARGUMENT_BYTES // 4:
+        return parse_listing(git("ls-tree", "-z", "-r", "--end-of-options", tree))
+    # Any folder on the way may be a nested repository.
+    ways = {
+        b"/".join(parts[:end]) for parts in (path.split(b"/") for path in paths) for end in range(1, len(parts) + 1)
+    }
+    listing = parse_listing(git("ls-tree", "-z", "--end-of-options", tree, *sorted(ways))) if ways else {}
+    return {path: entry for path, entry in listing.items() if entry.mode != "040000"}
+
+
+def is_tree_path(path: bytes) -> bool:
+    """Whether a path stays below the folder that it is joined to, and out of `.git`. A crafted tree can hold others."""
+    parts = (path.replace(b"\\", b"/") if os.name == "nt" else path).lower().split(b"/")
+    return not ({b"", b".", b"..", b".git"} & set(parts) or b"\0" in path or (os.name == "nt" and b":" in path))
