@@ -1,0 +1,147 @@
+"""Calls and their replies, on one pair of pipes."""
+
+import asyncio
+import itertools
+import math
+from collections import deque
+from typing import Protocol
+
+from msgspec import Raw
+
+from foureyes.rpc.frames import Fault, Frame, FrameReader, FrameTooLarge, encode
+
+METHOD_NOT_FOUND = -32601
+
+
+class ErrorReply(Exception):
+    """The peer answered a call with an error."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.message)
+        self.fault = fault
+
+
+class Listener(Protocol):
+    """Receives what the peer sends unasked, in order. Its methods must neither block nor raise."""
+
+    def notified(self, method: str, params: Raw) -> None: ...
+
+    def requested(self, id: int | str, method: str, params: Raw) -> None:
+        """The peer now waits for `Connection.reply` or `Connection.refuse`."""
+
+
+class Connection(asyncio.Protocol):
+    """The protocol for the peer's output. It never pauses reading and never waits for the peer to read.
+
+    At most `window` calls are with the peer at a time. The others queue here, and one that is cancelled or
+    expires in the queue is never sent.
+
+    When the output ends, `broken` says why. The owner, who may know a better cause, then calls `close`.
+    """
+
+    def __init__(self, listener: Listener, window: int) -> None:
+        self._loop = asyncio.get_running_loop()
+        self.broken: asyncio.Future[Exception] = self._loop.create_future()
+        self._listener = listener
+        self._window = window
+        self._reader = FrameReader()
+        self._ids = itertools.count(1)
+        self._calls: dict[int | str | None, asyncio.Future[Raw]] = {}
+        self._queued: deque[tuple[int, bytes]] = deque()
+        self._sent: set[int] = set()
+        self._outgoing: list[bytes] = []
+        self._output: asyncio.WriteTransport | None = None
+        self._cause: BaseException | None = None
+
+    def open(self, peer_input: asyncio.WriteTransport) -> None:
+        """Begin to send."""
+        self._output = peer_input
+        self._flush()
+
+    async def call(self, method: str, params: object, deadline: float = math.inf) -> Raw:
+        """The undecoded result. Raises ErrorReply, the cause given to `close`, or TimeoutError at `deadline`."""
+        if self._cause:
+            raise self._cause
+        id = next(self._ids)
+        self._queued.append((id, encode({"id": id, "method": method, "params": params})))
+        reply: asyncio.Future[Raw] = self._loop.create_future()
+        self._calls[id] = reply
+        timer = self._loop.call_at(deadline, _expire, reply)
+        self._fill_window()
+        try:
+            return await reply
+        finally:
+            timer.cancel()
+            del self._calls[id]
+            self._sent.discard(id)
+            self._fill_window()
+
+    def notify(self, method: str) -> None:
+        self._send(encode({"method": method}))
+
+    def reply(self, id: int | str, result: object) -> None:
+        self._send(encode({"id": id, "result": result}))
+
+    def refuse(self, id: int | str, message: str) -> None:
+        self._send(encode({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": message}}))
+
+    def close(self, cause: BaseException) -> None:
+        """Fail every pending and later call with the first cause, and ignore whatever the peer still sends."""
+        self._cause = self._cause or cause
+        self._queued.clear()
+        for reply in self._calls.values():
+            if not reply.done():
+                reply.set_exception(self._cause)
+
+    def data_received(self, data: bytes) -> None:
+        if self._cause or self.broken.done():
+            return
+        notified = self._listener.notified
+        try:
+            for frame in self._reader.feed(data):
+                if frame.method is None:
+                    self._settle(frame)
+                elif frame.id is None:
+                    notified(frame.method, frame.params)
+                else:
+                    self._listener.requested(frame.id, frame.method, frame.params)
+        except FrameTooLarge as error:
+            self.broken.set_result(error)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if not self.broken.done():
+            self.broken.set_result(error or EOFError("it closed its output"))
+
+    def _settle(self, frame: Frame) -> None:
+        reply = self._calls.get(frame.id)
+        if reply is None or reply.done():
+            return
+        if frame.error:
+            reply.set_exception(ErrorReply(frame.error))
+        elif frame.result:
+            reply.set_result(frame.result)
+
+    def _fill_window(self) -> None:
+        while self._queued and len(self._sent) < self._window:
+            id, line = self._queued.popleft()
+            if id in self._calls and not self._calls[id].done():
+                self._sent.add(id)
+                self._send(line)
+
+    def _send(self, line: bytes) -> None:
+        # All that is sent in one pass of the loop goes out in one system call.
+        if not self._outgoing:
+            self._loop.call_soon(self._flush)
+        self._outgoing.append(line)
+
+    def _flush(self) -> None:
+        if self._output is None:
+            return
+        if not self._cause and not self._output.is_closing():
+            self._output.write(b"".join(self._outgoing))
+        self._outgoing.clear()
+
+
+def _expire(reply: asyncio.Future[Raw]) -> None:
+    if not reply.done():
+        reply.set_exception(TimeoutError())
