@@ -15,6 +15,8 @@ from foureyes.domain.workflow import Check, Round
 
 BASE, TREE = "4be1c07a92d35f68" * 2 + "0" * 8, "9f27d3e1b8c4a605" * 2 + "0" * 8
 
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
+
 BEFORE = '''\
 def refund(order: Order) -> Refund:
     """Give back what the customer paid."""

@@ -81,7 +81,7 @@ def _arrange(dossier: Dossier, highlight: Highlighter) -> Review:
 
 def _timeline(dossier: Dossier) -> list[Stop]:
     stops = {round.number: Stop(round, defaultdict(list)) for round in dossier.rounds}
-    for finding in dossier.result.findings:
+    for finding in sorted(dossier.result.findings, key=lambda finding: (len(finding.id), finding.id)):
         for moment in finding.history:
             stops.setdefault(moment.round, Stop(None, defaultdict(list))).steps[moment.step].append(finding)
     return [stops[number] for number in sorted(stops)]

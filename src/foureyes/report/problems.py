@@ -32,11 +32,11 @@ def problems_of(result: Result) -> Iterator[Problem]:
         if not check.passed:
             title = one_line(f"{check.command} {wording.ending(check)}")
             text = printable(check.output[-OUTPUT_TAIL:]).strip()
-            yield Problem("failed-check", "error", title, text, digest(check.command))
+            yield Problem("failed-check", "error", title, text, digest(one_line(check.command)))
     for each in result.plan.requirements if result.plan else ():
         if each.state == "unmet" or (each.blocks and result.status == "changes_requested" and not result.reason):
             title = one_line(f"{each.id} is {each.state}: {each.text}")
-            yield Problem("unmet-requirement", "error", title, printable(each.evidence), digest(each.text))
+            yield Problem("unmet-requirement", "error", title, printable(each.evidence), digest(one_line(each.text)))
     yield from map(_finding, result.open_findings)
 
 

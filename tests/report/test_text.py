@@ -1,0 +1,99 @@
+import subprocess
+import sys
+
+import pytest
+from support.reports import BASE, TREE, finding, result, third_round
+
+from foureyes.domain.dossier import Dossier
+from foureyes.domain.errors import UsageError
+from foureyes.domain.findings import Excerpt
+from foureyes.domain.plan import Plan, Requirement
+from foureyes.domain.result import next_step
+from foureyes.domain.workflow import Check
+from foureyes.report.formats import render
+from foureyes.report.terminal import show
+from foureyes.report.text import as_text
+
+
+def test_a_finding_has_its_place_its_body_and_its_code():
+    note = finding(line=10, blocking=False, body="One.\nTwo.", excerpt=Excerpt(9, ("a = 1", "b = 2")))
+    assert (
+        "F1 [high] Title\n   shop/refunds.py:10 · note\n   One.\n   Two.\n      9 | a = 1\n   > 10 | b = 2\n"
+        in as_text(result(findings=(note,)))
+    )
+
+
+def test_a_review_tells_all_that_happened_and_ends_with_the_next_step():
+    review = third_round().result
+    text = as_text(review)
+    assert text.startswith("Changes requested: 2 blocking findings, 1 unmet requirement, 1 note\n")
+    assert text.endswith(next_step(review))
+    for expected in (
+        f"Base: {BASE[:10]} (merge base with main)",
+        review.summary,
+        "shop/refunds.py:3 · disputed",
+        "Upheld in round 3: The bulk import doesn't use the form.",
+        "R2 [unmet] Refunds never add up to more than was paid.\n   Earlier refunds are not counted.",
+        "F1 [fixed] Any amount can be refunded",
+        ".env: withheld",
+        "No test refunds one order twice.",
+        "gpt-5.5 (high effort) · 1 turn, 24,300 tokens in (21,800 cached), 1,420 out",
+    ):
+        assert expected in text
+
+
+def test_a_pass_names_its_tree_and_its_scope():
+    assert f"covers the whole change, up to tree {TREE[:10]}" in as_text(result("passed"))
+    assert f"covers only src, docs in tree {TREE[:10]}" in as_text(result("passed", scope=("src", "docs")))
+
+
+def test_a_plan_is_shown_in_full():
+    plan = Plan(
+        summary="",
+        steps=("Read.", "Write."),
+        requirements=(Requirement("R1", "It works."),),
+        assumptions=("UTF-8.",),
+        critique=("Vague.",),
+        questions=("Which port?",),
+    )
+    assert (
+        "Steps:\n1. Read.\n2. Write.\n\nRequirements:\nR1 It works.\n\n"
+        "Assumptions:\n- UTF-8.\n\nCritique:\n- Vague.\n\nQuestions:\n1. Which port?\n"
+    ) in as_text(result("needs_input", plan=plan))
+
+
+def test_a_failed_check_is_shown_with_its_output():
+    checks = (Check("pytest", 1, "one\r\ntwo\r\n"), Check("make", None, ""))
+    text = as_text(result(reason="check_failed", checks=checks))
+    assert "- pytest\n  failed with exit code 1\n  | one\n  | two\n\n- make\n  ran out of time\n" in text
+
+
+def test_the_terminal_shows_every_word_of_the_plain_text(capsys):
+    review = third_round().result
+    show(review)
+    shown = capsys.readouterr().out
+    words = as_text(review).replace("`", " ").split()
+    assert [word for word in words if word.strip("[]:|>-") not in shown] == []
+
+
+def test_a_narrow_terminal_wraps_code_and_loses_none(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    show(result(findings=(finding(file="z" * 90, excerpt=Excerpt(3, ("¤" * 150,))),)))
+    shown = capsys.readouterr().out
+    assert (shown.count("¤"), shown.count("z")) == (150, 90)
+    assert max(map(len, shown.splitlines())) <= 40
+
+
+def test_plain_output_loads_no_heavy_library():
+    script = """
+import sys
+from foureyes.report import formats, live, text
+with live.live_progress(): formats.render("text", [])
+print(*{"rich", "pygments", "jinja2", "asyncio"} & set(sys.modules))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_an_unknown_format_names_the_known_ones():
+    with pytest.raises(UsageError, match="text, markdown, html, sarif, github"):
+        render("pdf", [Dossier(result())])
