@@ -16,7 +16,7 @@ if [ ! -e "$work/ready" ]; then
     micromamba create --yes --quiet --prefix "$work/python" --platform win-64 \
         --override-channels --channel conda-forge "python=$python_version"
     uv pip install --quiet --python-platform windows --python-version "$python_version" --target "$work/site" \
-        msgspec psutil openai-codex-cli-bin hypothesis pytest pytest-asyncio pytest-timeout
+        --requirements pyproject.toml --group dev
     wineboot --init
     winecfg -v win10
     touch "$work/ready"

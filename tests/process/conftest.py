@@ -2,9 +2,9 @@ import os
 import sys
 
 import pytest
+from support.processes import no_survivors
 
 from foureyes.process import sweep
-from support.processes import no_survivors
 
 
 @pytest.fixture(autouse=True)

@@ -6,10 +6,10 @@ import sys
 
 import psutil
 import pytest
-
-from foureyes.process import spawn
 from support.processes import keepers_of, kill_keepers, running, wait_until
 from support.programs import linux_only, owner_of, posix_only, program, read_pids
+
+from foureyes.process import spawn
 
 STUBBORN = program("ignore_term(); say(descendant(start_new_session=True)); linger()")
 INNER, OUTER = 0, 1

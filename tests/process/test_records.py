@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-
-from foureyes.process import CleanupUnconfirmed, discard_record, list_leftovers, recover_record, spawn
 from support.processes import kill_keepers, running, unkillable
 from support.programs import linux_only, owner_of, posix_only, program, read_pids
+
+from foureyes.process import CleanupUnconfirmed, discard_record, list_leftovers, recover_record, spawn
 
 NOTHING = program("pass")
 

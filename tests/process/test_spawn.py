@@ -11,10 +11,10 @@ from contextlib import suppress
 
 import psutil
 import pytest
-
-from foureyes.process import launch, spawn, start
 from support.processes import eventually, wait_until
 from support.programs import linux_only, posix_only, program
+
+from foureyes.process import launch, spawn, start
 
 ECHO = program("say(await_line().decode().strip())")
 

@@ -5,11 +5,11 @@ import tracemalloc
 import psutil
 from hypothesis import given
 from hypothesis import strategies as st
+from support.processes import eventually, running, stderr_read_error
+from support.programs import linux_only, posix_only, program, read_pids
 
 from foureyes.process import StderrTail, spawn
 from foureyes.process.stderr import MAX_CHARACTERS
-from support.processes import eventually, running, stderr_read_error
-from support.programs import linux_only, posix_only, program, read_pids
 
 
 async def tail_of(code):

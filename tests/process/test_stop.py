@@ -4,10 +4,10 @@ import signal
 
 import psutil
 import pytest
-
-from foureyes.process import CleanupUnconfirmed, Member, Receipt, spawn, start
 from support.processes import eventually, running, unkillable
 from support.programs import linux_only, posix_only, program, read_pids
+
+from foureyes.process import CleanupUnconfirmed, Member, Receipt, spawn, start
 
 PATIENT, HASTY = 30, 0.05
 

@@ -3,11 +3,11 @@ import os
 import sys
 
 import pytest
+from support.processes import running
+from support.programs import PYTHON, program, read_pids
 
 from foureyes.process import spawn
 from foureyes.process.commandline import command_line, find_program
-from support.processes import running
-from support.programs import PYTHON, program, read_pids
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 
