@@ -130,6 +130,14 @@ async def test_claude_reporting_success_with_its_edit_denied_by_a_rule_shows_the
     assert "new.py" in denial
 
 
+async def test_claude_replies_only_when_its_subagent_has_finished(claude, repo):
+    delegate = Use("Agent", {"description": "Write", "prompt": "Write new.py", "run_in_background": True})
+    claude.model.script(delegate, claude.write(repo.path / "new.py", "x = 1\n"), "The subagent wrote it.", "All done!")
+    async with opened("claude", repo.path) as agent:
+        assert (await agent.send("Go", timeout=60)).text == "All done!"
+    assert "The subagent wrote it." in claude.model.requests[3].news
+
+
 async def test_dsh_reporting_success_with_its_edit_denied_by_its_sandbox_shows_the_denial(dsh, repo):
     os.environ["DSH_PERMISSION_MODE"] = "read-only"
     dsh.model.script(dsh.write(repo.path / "new.py", "x = 1\n"), "All done!")

@@ -12,6 +12,8 @@ from foureyes.executors.step import Step, describe
 HEADLESS = (
     *("--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"),
     *("--permission-mode", "acceptEdits", "--permission-prompt-tool", "stdio"),
+    # Otherwise it gives its result while a subagent is still at work.
+    *("--settings", '{"env": {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}}'),
     # We can carry a yes or a no to these, but not an answer.
     *("--disallowedTools", "AskUserQuestion,EnterPlanMode"),
 )
