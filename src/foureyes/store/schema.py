@@ -32,6 +32,15 @@ MIGRATIONS = (
     );
     CREATE INDEX usage_by_time ON usage (at);
 
-    CREATE TABLE trusted (repository TEXT, digest TEXT, PRIMARY KEY (repository, digest)) WITHOUT ROWID
+    CREATE TABLE trusted (repository TEXT, digest TEXT, PRIMARY KEY (repository, digest)) WITHOUT ROWID;
+
+    CREATE TABLE sessions (
+        id TEXT PRIMARY KEY, host TEXT NOT NULL, root TEXT NOT NULL, process TEXT, seen REAL NOT NULL, gate TEXT
+    ) WITHOUT ROWID;
+
+    CREATE TABLE dispatches (
+        id TEXT NOT NULL UNIQUE, session TEXT NOT NULL, root TEXT NOT NULL, plan TEXT NOT NULL, tree TEXT, verdict TEXT
+    );
+    CREATE INDEX dispatches_by_session ON dispatches (session)
     """,
 )

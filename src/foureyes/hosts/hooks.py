@@ -1,0 +1,79 @@
+"""A host's events. The host takes exit code 2 as an order to its agent, so only a dispatched plan may cause it."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+
+from foureyes.domain.errors import FoureyesError
+from foureyes.domain.text import digest, one_line
+from foureyes.hosts import dispatching
+from foureyes.hosts.gate import Gate
+from foureyes.hosts.payload import Payload, read_payload
+from foureyes.hosts.sessions import enter, gate_is_off, is_live
+from foureyes.store.sessions import Sessions
+from foureyes.workflow.project import Project
+
+WAKE_THE_AGENT = 2
+INBOX_POLL_SECONDS = 0.2
+
+
+def handle(event: str, host: str) -> int:
+    """Return the exit code. When we fail, the user is told and the host carries on."""
+    if gate_is_off():
+        return 0
+    try:
+        payload = read_payload()
+        with Project(payload.cwd, payload.session_id) as project:
+            return EVENTS[event](project, payload, host)
+    except Exception as error:
+        problem = str(error) if isinstance(error, FoureyesError | OSError) else f"{error!r}. That is a bug in foureyes."
+        failure = "not reviewed" if event == "stop" else f"the {event} hook failed"
+        print(json.dumps({"systemMessage": one_line(f"foureyes: {failure}. {problem}", 1000)}))
+        return 0
+
+
+def _session_start(project: Project, payload: Payload, host: str) -> int:
+    from foureyes.workflow.bases import pin_session
+
+    enter(project, host)
+    pin_session(project)
+    return 0
+
+
+def _stop(project: Project, payload: Payload, host: str) -> int:
+    ruling = Gate(project, enter(project, host), payload).rule()
+    answer = {"systemMessage": ruling.warning} if ruling.warning else {}
+    answer |= {"decision": "block", "reason": ruling.order} if ruling.order else {}
+    if answer:
+        print(json.dumps(answer))
+    return 0
+
+
+def _session_end(project: Project, payload: Payload, host: str) -> int:
+    Sessions(project.store.database).end(payload.session_id)
+    dispatching.close_all(project, payload.session_id)
+    return 0
+
+
+def _inbox(project: Project, payload: Payload, host: str) -> int:
+    """Wait for a plan. The host starts a waiter at every stop, and a lock leaves one of them."""
+    sessions = Sessions(project.store.database)
+    id = enter(project, host).id
+    with project.store.lock(f"inbox-{digest(id)}") as lock:
+        if not lock.acquire():
+            return 0
+        while (session := sessions.get(id)) and is_live(session):
+            if order := dispatching.deliver(project, session):
+                print(order, file=sys.stderr)
+                return WAKE_THE_AGENT
+            time.sleep(INBOX_POLL_SECONDS)
+    return 0
+
+
+EVENTS: dict[str, Callable[[Project, Payload, str], int]] = {
+    "session-start": _session_start,
+    "stop": _stop,
+    "session-end": _session_end,
+    "inbox": _inbox,
+}
