@@ -47,6 +47,10 @@ def test_a_pass_names_its_tree_and_its_scope():
     assert f"covers only src, docs in tree {TREE[:10]}" in as_text(result("passed", scope=("src", "docs")))
 
 
+def test_a_result_of_no_workflow_names_none():
+    assert "Workflow" not in as_text(result("passed", workflow="", round=0))
+
+
 def test_a_plan_is_shown_in_full():
     plan = Plan(
         summary="",

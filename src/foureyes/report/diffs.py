@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from html import escape
 from itertools import groupby
 from typing import NamedTuple
@@ -121,6 +122,7 @@ def _row(classes: str, number: int | None, code: str) -> str:
     return f'<div class="{classes}" data-line="{number or ""}"><code>{code}</code></div>'
 
 
+@cache
 def _class_of(token: _TokenType | None) -> str:
     while token and token not in TOKEN_CLASSES:
         token = token.parent

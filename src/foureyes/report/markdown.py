@@ -63,7 +63,10 @@ def _blocks(outline: Outline, detailed: int | None) -> Iterator[str]:
         yield from map(_in_full, in_full)
         if in_brief := section.items[len(in_full) :]:
             yield "\n".join(map(_in_brief, in_brief))
-    yield from filter(None, (as_markdown(outline.next_step), f"<sub>{as_markdown(outline.provenance)}</sub>"))
+    if outline.next_step:
+        yield as_markdown(outline.next_step)
+    if outline.provenance:
+        yield f"<sub>{as_markdown(outline.provenance)}</sub>"
 
 
 def _in_full(item: Item) -> str:

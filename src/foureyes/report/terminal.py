@@ -39,7 +39,8 @@ def _blocks(outline: Outline) -> Iterator[RenderableType]:
         yield _prose(outline.summary)
     for section in outline.sections:
         yield Group(Text(section.title, "bold"), _items(section))
-    yield Text(outline.provenance, "dim")
+    if outline.provenance:
+        yield Text(outline.provenance, "dim")
     if outline.next_step:
         yield _prose(outline.next_step, "bold")
 

@@ -101,7 +101,7 @@ def spent(usage: Usage) -> str:
 def provenance(result: Result) -> str:
     """Which workflow and round this is, who answered, and at what cost."""
     parts = (
-        f"Workflow {result.workflow}" + f", round {result.round}" * bool(result.round),
+        result.workflow and f"Workflow {result.workflow}" + f", round {result.round}" * bool(result.round),
         " ".join(filter(None, (result.model, result.effort and f"({result.effort} effort)"))),
         spent(result.usage) if result.usage.turns or result.usage.tokens else "",
     )
