@@ -5,7 +5,7 @@ import pytest
 from codex_cli_bin import bundled_codex_path
 from hypothesis import settings
 
-pytest_plugins = ["support.repos", "support.codex", "support.agents"]
+pytest_plugins = ["support.repos", "support.codex", "support.agents", "support.cli"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

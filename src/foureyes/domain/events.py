@@ -30,7 +30,6 @@ class Cancelled(Event, frozen=True):
 class Rebased(Event, frozen=True):
     base: Base
     ref: str | None
-    fork: Base | None = None
 
 
 class Revisited(Event, frozen=True):

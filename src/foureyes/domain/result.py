@@ -82,6 +82,10 @@ def next_step(result: Result) -> str:
     """What to do about a result, for a person at the command line."""
     by_reason = {
         "check_failed": "Fix the failing check, then run `foureyes review` again.",
+        "login": "Run `foureyes login`, then `foureyes resume`.",
+        "pending": "Run `foureyes review`.",
+        "stale": "Run `foureyes review` again: it reads only what is new.",
+        "unverified": "Run `foureyes review`.",
         "interrupted": "Run `foureyes resume` to continue.",
         "approval": "Run `foureyes resume` at a terminal to approve the plan.",
         "unreadable": "A person has to judge those files.",
@@ -95,6 +99,4 @@ def next_step(result: Result) -> str:
         "needs_decision": "A person decides: `foureyes resume` to go on, or `foureyes waive ID --reason TEXT`.",
         "running": f"Run `foureyes wait {result.workflow}` for the result.",
     }
-    if result.reason == "pending":
-        return "Run `foureyes review`."
     return by_reason.get(result.reason or "") or by_status.get(result.status, "")

@@ -14,6 +14,7 @@ from foureyes.domain.usage import Usage
 from foureyes.domain.workflow import Outcome, Phase, Workflow
 
 CANCELLED = Outcome("not_reviewed", "cancelled", "The workflow was cancelled.")
+BASE_MOVED = Outcome("not_reviewed", "stale", "The base has moved since the last round.")
 UNDECIDED = Outcome("not_reviewed", "interrupted", "The job was interrupted.")
 
 
@@ -40,6 +41,11 @@ def find(workflow: Workflow, id: str) -> Entry | Requirement:
     return pending[id]
 
 
+def _rebase(w: Workflow, event: e.Rebased) -> Workflow:
+    outcome = w.outcome if event.base.tree == w.base.tree or w.outcome.key is None else BASE_MOVED
+    return replace(w, base=event.base, base_ref=event.ref, fork=None, outcome=outcome)
+
+
 def _revisit(w: Workflow, event: e.Revisited) -> Workflow:
     round = len(w.rounds) + 1
     entries = tuple(
@@ -48,7 +54,7 @@ def _revisit(w: Workflow, event: e.Revisited) -> Workflow:
         else each
         for each in w.ledger
     )
-    return replace(w, ledger=ledger.carry(entries, event.inherited, round))
+    return replace(w, ledger=ledger.carry(entries, event.inherited, round), outcome=UNDECIDED)
 
 
 def _drop_thread(w: Workflow, event: e.ThreadDropped) -> Workflow:
@@ -169,7 +175,7 @@ TABLE: dict[type[e.Event], tuple[Moves, Callable[[Workflow, Any], Workflow]]] = 
     e.Began: ({"idle": "running", "running": "running"}, lambda w, x: replace(w, job=x.job, outcome=UNDECIDED)),
     e.Ended: ({"running": "idle", "cancelled": "cancelled"}, lambda w, _: w),
     e.Cancelled: (dict.fromkeys(ALWAYS, "cancelled"), lambda w, _: replace(w, outcome=CANCELLED)),
-    e.Rebased: (UNTIL_CANCELLED, lambda w, x: replace(w, base=x.base, base_ref=x.ref, fork=x.fork)),
+    e.Rebased: (UNTIL_CANCELLED, _rebase),
     e.Revisited: (IN_A_JOB, _revisit),
     e.ThreadStarted: (ALWAYS, lambda w, x: replace(w, threads=(*w.threads, x.thread))),
     e.ThreadDropped: (ALWAYS, _drop_thread),

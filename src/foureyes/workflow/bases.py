@@ -31,6 +31,12 @@ def base_of(workspace: Workspace, request: ReviewRequest) -> Base:
 def current_workflow(project: Project, request: ReviewRequest, tree: str, new: bool = False) -> Workflow:
     """The seat's workflow, with its base brought up to date. One whose passed work has landed gets a successor."""
     workspace, workflow = project.workspace, project.store.at(project.seat(request))
+    if workflow and workflow.seat.session:
+        # The agent under review makes these requests, so none of them may take its edits out of sight.
+        if request.base and not _widens(workspace, base_of(workspace, request), workflow):
+            raise UsageError(f"The base {request.base!r} would leave out edits of this session. Leave the base out.")
+        if (workflow.phase == "cancelled" or new) and not request.base:
+            return _start(project, replace(request, base=workflow.base_ref), workflow.base, workflow, workflow.fork)
     if workflow is None or workflow.phase == "cancelled" or new:
         return _start(project, request, base_of(workspace, request), workflow)
     if request.base:
@@ -44,7 +50,11 @@ def current_workflow(project: Project, request: ReviewRequest, tree: str, new: b
         request = replace(request, base=workflow.base_ref)
         base = follow_base(project, workflow)
 
-    if base.commit == workflow.footing.commit and workspace.has(workflow.base.tree):
+    if (
+        base.commit == workflow.footing.commit
+        and not (request.base and workflow.fork)
+        and workspace.has(workflow.base.tree)
+    ):
         if base.label != PINNED or workflow.fork or workflow.base.label == PINNED:
             return workflow
     elif workflow.phase == "idle" and workflow.outcome.status == "passed" and _has_landed(project, workflow, base):
@@ -79,6 +89,11 @@ def follow_base(project: Project, workflow: Workflow) -> Base:
         return base
     own = workspace.own_commit(pinned.commit, base.commit)
     return base if own is None or _was_passed(project, workflow, own.tree) else replace(pinned, label=PINNED)
+
+
+def _widens(workspace: Workspace, base: Base, workflow: Workflow) -> bool:
+    pinned = workflow.footing.commit
+    return base.commit is None or (pinned is not None and workspace.is_ancestor(base.commit, pinned))
 
 
 def _was_passed(project: Project, workflow: Workflow, tree: str) -> bool:

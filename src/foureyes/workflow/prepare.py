@@ -98,6 +98,8 @@ def prepare_run(project: Project, request: RunRequest, worktree: bool = False) -
         folder = workspace.root.with_name(f"{workspace.root.name}-{name}")
         workspace.add_worktree(folder, f"foureyes/{name}")
         project.move(folder)
+    # A run is its own editing session, whichever session's shell it was started from.
+    project.session = None
     review = ReviewRequest(base=workspace.head if worktree else None)
     return Job(project, current_workflow(project, review, "", new=True), request)
 

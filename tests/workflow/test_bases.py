@@ -1,0 +1,173 @@
+"""Committing, pushing, rebasing, `--new` and new branches hide nothing."""
+
+import pytest
+from support.answers import BUGGY, FIXED, finding, states, verdict
+from support.repos import Repo
+
+import foureyes
+from foureyes.workflow.project import Project
+from foureyes.workflow.verify import verify
+
+
+def verified(repo, **options):
+    with Project(repo.path) as project:
+        return verify(project, **options).status
+
+
+@pytest.fixture
+def origin(repo, tmp_path):
+    """Someone else's clone of the remote that `repo` pushes to."""
+    repo.git("init", "-q", "--bare", "-b", "main", str(tmp_path / "remote.git"))
+    repo.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+    repo.git("push", "-qu", "origin", "main")
+    repo.git("clone", "-q", str(tmp_path / "remote.git"), str(tmp_path / "theirs"))
+    return Repo(tmp_path / "theirs")
+
+
+async def test_verify_holds_for_exactly_the_tree_that_passed(repo, model):
+    assert verified(repo) == "no_changes"
+    repo.write("app.py", FIXED)
+    assert verified(repo) == "not_reviewed"
+    model.script(verdict())
+    await foureyes.review(repo.path)
+    assert verified(repo) == "passed"
+    repo.write("more.py", "x = 1\n")
+    assert verified(repo) == "not_reviewed"
+    repo.git("add", "app.py")
+    assert verified(repo, staged=True) == "passed"
+    repo.git("commit", "-qm", "fix")
+    assert verified(repo, commit="HEAD") == "passed"
+    repo.commit()
+    assert (verified(repo), verified(repo, commit="HEAD")) == ("not_reviewed", "not_reviewed")
+
+
+async def test_a_pass_on_some_paths_or_from_a_later_base_does_not_verify(repo, model):
+    repo.git("checkout", "-qb", "work")
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    repo.write("README.md", "Words.\n")
+    model.default = verdict()
+    assert (await foureyes.review(repo.path, paths=["README.md"])).status == "passed"
+    assert verified(repo) == "not_reviewed"
+    assert (await foureyes.review(repo.path, base="HEAD")).status == "passed"
+    assert verified(repo) == "not_reviewed"
+    assert (await foureyes.review(repo.path, commit="HEAD")).status == "passed"
+    assert verified(repo) == "passed"  # the two passes meet
+
+
+async def test_a_pass_under_laxer_rules_does_not_verify(repo, model, monkeypatch):
+    repo.write("app.py", BUGGY)
+    model.script(verdict(finding()))
+    with monkeypatch.context() as lax:
+        lax.setenv("FOUREYES_BLOCK_ON", "critical")
+        assert (await foureyes.review(repo.path)).status == verified(repo) == "passed"
+    assert verified(repo) == "not_reviewed"
+
+
+async def test_a_later_finding_takes_the_pass_back(repo, model):
+    repo.write("app.py", BUGGY)
+    model.script(verdict(), verdict(finding()))
+    await foureyes.review(repo.path)
+    await foureyes.review(repo.path, focus="signs")
+    assert verified(repo) == "changes_requested"
+    assert (await foureyes.review(repo.path)).status == "changes_requested"
+
+
+@pytest.mark.usefixtures("origin")
+async def test_pushing_unreviewed_work_hides_nothing(repo, model):
+    base = (await foureyes.review(repo.path)).base
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    repo.git("push", "-q")
+    assert verified(repo) == "not_reviewed"
+    model.script(verdict(finding()))
+    result = await foureyes.review(repo.path)
+    assert (result.status, result.base) == ("changes_requested", base)
+
+
+async def test_the_base_advances_past_a_pass_and_past_other_peoples_commits(repo, model, origin):
+    repo.write("app.py", FIXED)
+    repo.write("scratch.txt", "never committed\n")
+    model.default = verdict()
+    await foureyes.review(repo.path)
+    repo.git("commit", "-qam", "fix")
+    repo.git("push", "-q")
+    origin.git("pull", "-q")
+    origin.write("theirs.py", "theirs = 1\n")
+    theirs = origin.commit()
+    origin.git("push", "-q")
+    repo.git("pull", "-q")
+    repo.write("next.py", "following = 1\n")
+    result = await foureyes.review(repo.path)
+    assert (result.base, [file.path for file in result.files]) == (theirs, ["next.py", "scratch.txt"])
+
+
+async def test_after_a_rebase_the_whole_change_is_read_again_with_the_ledger_kept(repo, model):
+    repo.git("checkout", "-qb", "work")
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    model.script(verdict(finding()), verdict())
+    first = await foureyes.review(repo.path)
+    repo.git("checkout", "-q", "main")
+    repo.write("theirs.py", "theirs = 1\n")
+    theirs = repo.commit()
+    repo.git("rebase", "-q", "main", "work")
+    result = await foureyes.review(repo.path)
+    assert (result.workflow, result.base, states(result)) == (first.workflow, theirs, {"F1": "open"})
+    assert "+    return a - b" in model.requests[1].prompt
+    assert "theirs" not in model.requests[1].prompt
+
+
+@pytest.mark.parametrize("escape", ["new", "cancel", "branch", "commit", "rename", "reformat", "staged"])
+async def test_a_finding_is_carried_over_while_its_code_is_there(repo, model, cli, escape):
+    repo.write("app.py", BUGGY)
+    model.script(verdict(finding()), verdict())
+    first = await foureyes.review(repo.path)
+    options = {"new": True}
+    if escape == "cancel":
+        cli("cancel")
+        options = {}
+    elif escape == "branch":
+        repo.git("checkout", "-qb", "fresh")
+        options = {}
+    elif escape == "staged":
+        repo.git("add", "-A")
+        options = {"staged": True}
+    elif escape == "commit":
+        repo.commit()
+    elif escape == "rename":
+        (repo.path / "app.py").rename(repo.path / "sums.py")
+    elif escape == "reformat":
+        repo.write("app.py", BUGGY.replace("a - b", "a-b"))
+    result = await foureyes.review(repo.path, **options)
+    assert result.workflow != first.workflow
+    assert (result.status, [f.title for f in result.open_findings]) == ("changes_requested", ["add subtracts"])
+    assert "add subtracts" in model.requests[1].prompt
+    assert verified(repo) == "changes_requested"
+
+
+async def test_a_finding_is_not_carried_to_work_that_lacks_its_code(repo, model):
+    repo.git("checkout", "-qb", "one")
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    model.script(verdict(finding(), finding("elsewhere", file="nope.js")), verdict())
+    await foureyes.review(repo.path)
+    repo.git("checkout", "-qb", "two", "main")
+    repo.write("app.py", FIXED)
+    result = await foureyes.review(repo.path)
+    assert (result.status, result.findings, verified(repo)) == ("passed", (), "passed")
+
+
+async def test_when_git_no_longer_has_a_reviewed_tree_the_whole_change_is_read_again(repo, model):
+    repo.git("checkout", "-qb", "work")
+    repo.write("other.py", "other = 1\n")
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    model.script(verdict(finding()), verdict(F1="fixed"))
+    await foureyes.review(repo.path)
+    repo.write("app.py", FIXED)
+    repo.git("commit", "-qa", "--amend", "-m", "fixed")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert (await foureyes.review(repo.path)).status == "passed"
+    assert "+other = 1" in model.requests[1].prompt
