@@ -3,8 +3,8 @@
 Everything here is synchronous, and safe to call from several threads and processes at once.
 """
 
-from foureyes.workspace.change import ChangeTooLarge, FileChange
-from foureyes.workspace.history import Base
+from foureyes.domain.change import Base, FileChange
+from foureyes.workspace.limits import ChangeTooLarge
 from foureyes.workspace.prune import prune_snapshots
 from foureyes.workspace.workspace import Workspace
 

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from foureyes.domain.errors import UsageError
-from foureyes.workspace.entries import EXECUTABLE, parse_deltas
+from foureyes.workspace.entries import EXECUTABLE, REGULAR, parse_deltas
 from foureyes.workspace.git import Git, records, terminated
 from foureyes.workspace.history import History
 from foureyes.workspace.repository import Repository
@@ -53,7 +53,7 @@ def newly_converted(repository: Repository, edited: Attributes, any_tracked: boo
         file = repository.file(path)
         is_new = any(value not in (*_OFF, old) for value, old in zip(values, before[path], strict=False))
         if is_new and file.is_file() and file.resolve() == file:
-            on_disk = EXECUTABLE if os.stat(file).st_mode & stat.S_IXUSR else "100644"
+            on_disk = EXECUTABLE if os.stat(file).st_mode & stat.S_IXUSR else REGULAR
             verbatim[path] = on_disk if path in edited else modes[path]
     return verbatim
 

@@ -9,6 +9,7 @@ import msgspec
 
 from foureyes.domain.errors import FoureyesError
 from foureyes.workspace import limits, names
+from foureyes.workspace.content import why_unread
 from foureyes.workspace.entries import SYMLINK, Entry
 from foureyes.workspace.git import finish
 from foureyes.workspace.repository import Repository
@@ -23,8 +24,7 @@ class Blob(msgspec.Struct, frozen=True, gc=False):
     path: bytes
     entry: Entry
     shown: StandIn
-    # Whether `shown` is what git has under the entry's id.
-    is_stored: bool
+    is_masked: bool
 
 
 def read_blobs(repository: Repository, files: list[tuple[bytes, Entry]], secrets: Secrets) -> Iterator[Blob]:
@@ -34,11 +34,16 @@ def read_blobs(repository: Repository, files: list[tuple[bytes, Entry]], secrets
     for path, entry in files:
         content = repository.storage.stand_in(entry.oid) if entry.oid in uncopied else next(stored)
         shown = content
-        if isinstance(content, bytes) and entry.mode != SYMLINK:
+        if isinstance(content, str):
+            if names.is_credential(path):
+                shown = "withheld"
+            elif content == "binary" and names.is_text(path):
+                shown = "too large"  # Padding doesn't make source binary.
+        elif entry.mode != SYMLINK:
             if names.is_credential(path):
                 secrets.learn(content)
             shown = secrets.screen(path, content)
-        yield Blob(path, entry, shown, shown is content and entry.oid not in uncopied)
+        yield Blob(path, entry, shown, shown is not content or entry.oid in uncopied)
 
 
 def credentials_first(files: Mapping[bytes, Entry]) -> list[tuple[bytes, Entry]]:
@@ -72,7 +77,7 @@ def _contents(repository: Repository, oids: list[str]) -> Iterator[StandIn]:
                 if header[1:2] != [b"blob"]:
                     raise _gone(repository, oid)
                 if (size := int(header[2])) > limits.MAX_FILE_BYTES:
-                    yield "too large"
+                    yield why_unread(replies.read(min(size, limits.BINARY_SAMPLE_BYTES)))
                     break  # Starting another git is quicker than reading past it.
                 content = replies.read(size)
                 if replies.read(1) != b"\n":

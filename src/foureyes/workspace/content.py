@@ -1,11 +1,20 @@
-"""Tells text from binary data, in a way that source can't fake."""
+"""Reads a file's content, and tells text from binary data, in a way that source can't fake."""
 
 import codecs
+import os
 import re
+from pathlib import Path
+from typing import Literal
 
 from foureyes.workspace import limits, names
 
 _CONTROL = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\v\f\r\x1b")
+
+
+def read_start(file: bytes | Path, limit: int) -> bytes:
+    """Up to `limit` bytes of a file. Never waits on a FIFO, whose size is nothing."""
+    with open(file, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as opened:
+        return opened.read(min(os.fstat(opened.fileno()).st_size, limit))
 
 
 def is_binary(path: bytes, content: bytes) -> bool:
@@ -15,6 +24,11 @@ def is_binary(path: bytes, content: bytes) -> bool:
     sample = content.replace(b"\0", b"")[: limits.BINARY_SAMPLE_BYTES]
     controls = len(sample) - len(sample.translate(None, _CONTROL))
     return not sample or controls > max(len(sample) * limits.MAX_CONTROL_SHARE, 1)
+
+
+def why_unread(start: bytes) -> Literal["binary", "too large"]:
+    """The reason to give for a file past the size limit, from its first bytes."""
+    return "binary" if b"\0" in start and not start.startswith(b"#!") else "too large"
 
 
 def from_utf16(content: bytes) -> bytes:

@@ -2,26 +2,19 @@
 
 import os
 import re
-import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from foureyes.workspace import limits, names
+from foureyes.workspace.content import read_start
 from foureyes.workspace.git import finish, records
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.scan import list_untracked
 from foureyes.workspace.secrets import Secrets, holds_key
 
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-
-
-def read_file(file: bytes | Path, limit: int) -> bytes | None:
-    """The content of a regular file, or None for a larger one. Never waits on a FIFO."""
-    with open(file, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as opened:
-        status = os.fstat(opened.fileno())
-        return opened.read() if stat.S_ISREG(status.st_mode) and status.st_size <= limit else None
 
 
 def learn_credentials(repository: Repository) -> Secrets:
@@ -39,7 +32,14 @@ def find_credentials(repository: Repository) -> dict[Path, bytes]:
     edited = records(repository.own_git("diff-index", "-z", "--name-only", "HEAD", "--", ok=(0, 128)))
     for path in {*survey.untracked, *edited, *_containing(survey.tracked, [b".pem\0"])}:
         file = repository.file(path)
-        if not file.is_symlink() and (content := _read(file)) and survey.secrets.screen(path, content) == "withheld":
+        if file.is_symlink() or not (content := _read(file)):
+            continue
+        shown = survey.secrets.screen(path, content)
+        # Source and templates stay readable, even with a secret in them.
+        is_source = names.is_code(path) or content.startswith(b"#!") or names.is_template(path)
+        if isinstance(shown, str) or (
+            shown != content and not is_source and (holds_key(content) or not names.is_text(path))
+        ):
             found[file] = content
     for path in survey.nested:
         if inner := repository.nested(path):
@@ -100,6 +100,6 @@ def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[byte
 
 def _read(file: Path) -> bytes:
     try:
-        return read_file(file, limits.MAX_CREDENTIAL_BYTES) or b""
+        return read_start(file, limits.MAX_CREDENTIAL_BYTES)
     except OSError:
         return b""

@@ -2,19 +2,20 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import msgspec
 
+from foureyes.domain.change import FileChange, Unsent
 from foureyes.workspace import names
 from foureyes.workspace.blobs import read_blobs
-from foureyes.workspace.change import FileChange, Kind, Reason, as_text
 from foureyes.workspace.content import from_utf16, is_binary
 from foureyes.workspace.credentials import learn_credentials
 from foureyes.workspace.entries import GITLINK, Delta, Entry
 from foureyes.workspace.git import Git
 from foureyes.workspace.patches import Budget, compare, write_patch
 from foureyes.workspace.repository import Repository
+from foureyes.workspace.text import path_text
 from foureyes.workspace.trees import changed, is_within, nested_tree
 
 
@@ -23,9 +24,10 @@ class _Side(msgspec.Struct, gc=False):
 
     path: bytes
     entry: Entry
-    reason: Reason | None = None
-    # The blob to compare: the entry's own, unless it had to be masked or recoded.
+    reason: Unsent | None = None
+    # The blob to compare: the entry's own, unless it had to be masked or recoded, or is a gitlink.
     text: str = ""
+    is_masked: bool = False
 
 
 _Pair = tuple[_Side | None, _Side | None]
@@ -41,13 +43,13 @@ def _changes(
 ) -> Iterator[FileChange]:
     pairs: list[_Pair] = []
     for delta in changed(repository, old, new):
-        path = prefix + delta.path
+        path, entries = prefix + delta.path, (delta.old, delta.new)
         in_scope = not scope or any(is_within(path, folder) for folder in scope)
-        links = [entry if entry and entry.mode == GITLINK else None for entry in (delta.old, delta.new)]
-        if any(links) and (in_scope or any(is_within(folder, path) for folder in scope)):
-            yield from _nested_changes(repository, prefix, Delta(delta.path, *links), scope, budget)
-        before, after = (_Side(delta.path, e) if e and e.mode != GITLINK else None for e in (delta.old, delta.new))
-        if in_scope and (before or after):
+        is_nested = delta.new and delta.new.mode == GITLINK
+        if is_nested and (in_scope or any(is_within(folder, path) for folder in scope)):
+            entries = yield from _nested_changes(repository, prefix, delta, scope, budget)
+        if in_scope and any(entries):
+            before, after = (_Side(delta.path, entry) if entry else None for entry in entries)
             pairs.append((before, after))
     if not pairs:
         return
@@ -62,20 +64,16 @@ def _changes(
 
 def _nested_changes(
     repository: Repository, prefix: bytes, delta: Delta, scope: list[bytes], budget: Budget
-) -> Iterator[FileChange]:
-    """The files that changed in a nested repository, as far as it has the objects, and the commit that it names."""
-    inner, lines = repository.nested(delta.path), []
-    trees = [nested_tree(inner, link) if inner else None for link in (delta.old, delta.new)]
-    for sign, link, tree in zip("-+", (delta.old, delta.new), trees, strict=True):
-        if link:
-            lines.append(f"{sign}Subproject {'with uncommitted work' if link.oid == tree else f'commit {link.oid}'}\n")
-    if inner and (new := trees[1]):
-        yield from _changes(inner, prefix + delta.path + b"/", trees[0] or inner.empty_tree, new, scope, budget)
-        if delta.new and delta.new.oid == new and trees[0] != new:
-            return
-    before, after = (_Side(delta.path, link) if link else None for link in (delta.old, delta.new))
-    heading = f"@@ -{'1' if before else '0,0'} +{'1' if after else '0,0'} @@\n"
-    yield _describe(prefix, before, after, heading + "".join(lines), budget)
+) -> Generator[FileChange, None, tuple[Entry | None, Entry | None]]:
+    """Yields the files that changed in a nested repository, and returns what is left to show of the gitlink."""
+    inner = repository.nested(delta.path)
+    if not (inner and delta.new and (new := nested_tree(inner, delta.new))):
+        return delta.old, delta.new
+    old_link = delta.old if delta.old and delta.old.mode == GITLINK else None
+    old = (nested_tree(inner, old_link) if old_link else None) or inner.empty_tree
+    yield from _changes(inner, prefix + delta.path + b"/", old, new, scope, budget)
+    # A link to uncommitted work names a tree of ours, which means nothing to a reader.
+    return (None if old_link else delta.old, None) if delta.new.oid == new else (delta.old, delta.new)
 
 
 def _pair_moves(pairs: list[_Pair]) -> list[_Pair]:
@@ -96,8 +94,14 @@ def _pair_moves(pairs: list[_Pair]) -> list[_Pair]:
 
 def _read(repository: Repository, git: Git, pairs: list[_Pair], budget: Budget) -> None:
     """Gives each side a text or a reason, and gives up as soon as the added text is sure to be too much."""
-    # How each side counts towards that: a deleted text may turn out to be the source of a rename.
-    weights = [(side, bool(after) - bool(before)) for before, after in pairs for side in (before, after) if side]
+    # How each file counts towards that. A deleted one may turn out to be the source of a rename.
+    weights: list[tuple[_Side, int]] = []
+    for before, after in pairs:
+        for side in filter(None, (before, after)):
+            if side.entry.mode == GITLINK:
+                side.text = _store(git, f"Subproject commit {side.entry.oid}\n".encode())
+            else:
+                weights.append((side, bool(after) - bool(before)))
     weights.sort(key=lambda item: (item[1] >= 0, not names.is_credential(item[0].path)))
     blobs = read_blobs(repository, [(side.path, side.entry) for side, _ in weights], learn_credentials(repository))
     growth = 0
@@ -108,25 +112,24 @@ def _read(repository: Repository, git: Git, pairs: list[_Pair], budget: Budget) 
             side.reason = "binary"
         else:
             growth += weight * len(text)
-            budget.expect(growth if weight > 0 else 0)
-            is_stored = blob.is_stored and text is blob.shown
-            side.text = side.entry.oid if is_stored else git.line("hash-object", "-w", "--stdin", stdin=text)
-    for before, after in pairs:
-        # Code mustn't get out of the review by being padded.
-        edited = after and not (before and before.entry.oid == after.entry.oid)
-        if after and edited and after.reason == "too large" and names.is_code(after.path) and budget.left is not None:
-            budget.expect(budget.left + 1, f" ({as_text(after.path)} is too large to read)")
+            budget.expect(growth)
+            side.is_masked = blob.is_masked
+            side.text = side.entry.oid if text is blob.shown and not blob.is_masked else _store(git, text)
 
 
 def _compare(git: Git, pairs: list[_Pair], budget: Budget) -> Iterator[tuple[_Side | None, _Side | None, str]]:
     """Each pair with its hunks, where a deleted text and an added one that resembles it have become one pair."""
-    shown = {number: pair for number, pair in enumerate(pairs) if not (pair[1] and pair[1].reason)}
-    # A text that replaces something unreadable is compared with nothing, so that all of it is read.
-    old = {number: before.text for number, (before, _) in shown.items() if before and before.text}
-    new = {number: after.text for number, (_, after) in shown.items() if after}
-    empty = git.line("hash-object", "-w", "--stdin") if (blank := _replacing(shown, old)) else ""
+    old, new = {}, {}
+    for number, (before, after) in enumerate(pairs):
+        if after and after.text:
+            new[number] = after.text
+            if before:
+                # A text that replaces something unreadable is compared with nothing, so that all of it is read.
+                old[number] = before.text or _store(git, b"")
+        elif before and before.text and not after:
+            old[number] = before.text
     left = dict(enumerate(pairs))
-    for hunks in compare(git, old | dict.fromkeys(blank, empty), new, budget):
+    for hunks in compare(git, old, new, budget):
         yield pairs[hunks.old][0], pairs[hunks.new][1], hunks.text
         left.pop(hunks.old, None)
         left.pop(hunks.new, None)
@@ -134,17 +137,18 @@ def _compare(git: Git, pairs: list[_Pair], budget: Budget) -> Iterator[tuple[_Si
         yield before, after, ""
 
 
-def _replacing(shown: dict[int, _Pair], old: dict[int, str]) -> list[int]:
-    return [number for number, (before, after) in shown.items() if before and after and number not in old]
+def _store(git: Git, text: bytes) -> str:
+    return git.line("hash-object", "-w", "--stdin", stdin=text)
 
 
 def _describe(prefix: bytes, before: _Side | None, after: _Side | None, hunks: str, budget: Budget) -> FileChange:
     sides = [side for side in (before, after) if side]
-    old_path, path = as_text(prefix + sides[0].path), as_text(prefix + sides[-1].path)
-    kind: Kind = "added" if not before else "deleted" if not after else "renamed" if old_path != path else "modified"
-    reason = sides[-1].reason
-    if before and after and not hunks and before.entry.oid != after.entry.oid and before.entry.mode == after.entry.mode:
-        reason = reason or "withheld"  # Nothing changed but what is masked.
+    first, last = sides[0], sides[-1]
+    old_path, path = path_text(prefix + first.path), path_text(prefix + last.path)
+    kind = "added" if not before else "deleted" if not after else "renamed" if old_path != path else "modified"
+    reason = last.reason
+    if not hunks and first.entry.oid != last.entry.oid:  # The difference is in what can't be shown.
+        reason = reason or first.reason or ("withheld" if last.is_masked else None)
     old, new = (side.entry if side else None for side in (before, after))
     patch = "" if reason else write_patch(old_path, old, path, new, hunks)
     budget.spend(len(patch.encode()))

@@ -7,7 +7,7 @@ import msgspec
 
 from foureyes.workspace.git import GitError, terminated
 
-EXECUTABLE, SYMLINK, GITLINK = "100755", "120000", "160000"
+FOLDER, REGULAR, EXECUTABLE, SYMLINK, GITLINK = "040000", "100644", "100755", "120000", "160000"
 
 
 class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):

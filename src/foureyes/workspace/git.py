@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from foureyes.domain.errors import FoureyesError, UsageError
-from foureyes.workspace.change import as_text
+from foureyes.workspace.text import as_text
 
 # What a git hook or a shell may have set, and what would send git elsewhere or alter its output.
 _OVERRIDDEN = (

@@ -9,14 +9,15 @@ import msgspec
 from foureyes.domain.errors import UsageError
 from foureyes.workspace import limits
 from foureyes.workspace.attributes import attributes_of, newly_converted
-from foureyes.workspace.change import as_text
-from foureyes.workspace.credentials import learn_credentials, read_file
+from foureyes.workspace.content import read_start, why_unread
+from foureyes.workspace.credentials import learn_credentials
 from foureyes.workspace.entries import Entry, index_info, parse_listing
 from foureyes.workspace.git import terminated
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.scan import IndexFacts, Scan, Stamp
 from foureyes.workspace.secrets import Secrets
 from foureyes.workspace.storage import StandIn
+from foureyes.workspace.text import as_text
 
 # What a file's entry was worked out from: its stamp, its attributes and its entry in the index.
 _Inputs = tuple[Stamp, tuple[bytes, ...], Entry | None]
@@ -81,12 +82,12 @@ def _stand_in(repository: Repository, path: bytes, secrets: Secrets) -> StandIn 
         status = os.lstat(file)
         if not stat.S_ISREG(status.st_mode):
             return None
-        content = read_file(file, limits.MAX_FILE_BYTES)
+        if status.st_size > limits.MAX_FILE_BYTES:
+            return why_unread(read_start(file, limits.BINARY_SAMPLE_BYTES))
+        content = read_start(file, limits.MAX_FILE_BYTES)
     except FileNotFoundError:
         return None
     except PermissionError:
         raise UsageError(f"{as_text(path)} can't be read. Fix its permissions, or add it to .gitignore.") from None
-    if content is None:
-        return "too large"
     shown = secrets.screen(path, content)
     return None if shown == content else shown

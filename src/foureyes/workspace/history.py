@@ -5,21 +5,14 @@ import re
 
 import msgspec
 
+from foureyes.domain.change import Base
 from foureyes.domain.errors import UsageError
-from foureyes.workspace.change import as_text, path_bytes
 from foureyes.workspace.repository import Repository
+from foureyes.workspace.text import as_text, path_bytes
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _HEADS, _REMOTES = "refs/heads/", "refs/remotes/"
 _SHALLOW = "No base to compare with: this is a shallow clone. Pass --base REF, or run git fetch --unshallow."
-
-
-class Base(msgspec.Struct, frozen=True):
-    """A tree to compare with. `commit` is None for the empty tree, and `label` says to people where it came from."""
-
-    commit: str | None
-    tree: str
-    label: str
 
 
 class _Commit(msgspec.Struct, frozen=True):
@@ -52,8 +45,8 @@ class History:
         head = self._find("HEAD")
         return head.as_base("HEAD") if head else self._empty
 
-    def commit(self, rev: str) -> Base:
-        return self._require(rev).as_base(rev)
+    def commit(self, rev: str, label: str = "") -> Base:
+        return self._require(rev).as_base(label or rev)
 
     def parent(self, rev: str) -> Base:
         if (oid := self._require(rev).parent) is None:

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from foureyes.workspace import limits
-from foureyes.workspace.change import as_text
 from foureyes.workspace.credentials import LIST_IGNORED
 from foureyes.workspace.git import Git, records, terminated
 from foureyes.workspace.repository import Repository
+from foureyes.workspace.text import path_text
 from foureyes.workspace.trees import changed, files_of, is_tree_path
 
 _IGNORE_FILES = ":(glob)**/.gitignore"
@@ -23,7 +23,7 @@ def newly_ignored(repository: Repository, base: str, tree: str) -> list[str]:
         before = _covered(repository, base, ignored, scratch / "before")
     # Shallowest first, so that a thousand generated files can't push one source file off the list.
     paths = sorted(now - before, key=lambda path: (path.rstrip(b"/").count(b"/"), path))
-    return [as_text(path) for path in paths[: limits.MAX_NEWLY_IGNORED]]
+    return [path_text(path) for path in paths[: limits.MAX_NEWLY_IGNORED]]
 
 
 def _covered(repository: Repository, tree: str, paths: list[bytes], folder: Path) -> set[bytes]:

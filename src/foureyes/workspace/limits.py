@@ -1,5 +1,12 @@
 """Every bound on what a workspace reads, copies and reports."""
 
+from foureyes.domain.errors import UsageError
+
+
+class ChangeTooLarge(UsageError):
+    """The change is past one of these limits, or the caller's."""
+
+
 MIB = 1024 * 1024
 
 # A larger file is known only by its digest.
@@ -16,7 +23,7 @@ MAX_NEWLY_IGNORED = 100
 # Longer lists of paths stay off the command line, which holds 32,767 characters on Windows.
 MAX_ARGUMENT_BYTES = 16_000
 
-# A larger credential file is withheld, but its values aren't learned and its edited copies aren't recognised.
+# Secrets are learned from this much of a credential file, and their copies are looked for in files up to this size.
 MAX_CREDENTIAL_BYTES = 256 * 1024
 # The search for credentials reads this many entries of ignored folders, shallowest first.
 MAX_IGNORED_ENTRIES = 5000

@@ -12,9 +12,10 @@ from typing import IO, cast
 import msgspec
 
 from foureyes.workspace import limits
-from foureyes.workspace.change import ChangeTooLarge, as_text
 from foureyes.workspace.entries import Entry
 from foureyes.workspace.git import Git, GitError, finish, terminated
+from foureyes.workspace.limits import ChangeTooLarge
+from foureyes.workspace.text import as_text
 
 _SETTINGS = ("diff.suppressBlankEmpty=false", "diff.indentHeuristic=true")
 _OPTIONS = ("--patch", "--text", "--no-ext-diff", "--no-textconv", "--find-renames")
@@ -35,10 +36,10 @@ class Budget:
         self._limit = limit
         self.left = limit
 
-    def expect(self, size: int, culprit: str = "") -> None:
+    def expect(self, size: int) -> None:
         if self.left is not None and size > self.left:
             raise ChangeTooLarge(
-                f"The change is too large to review: its diff is over {self._limit:,} bytes{culprit}. "
+                f"The change is too large to review: its diff is over {self._limit:,} bytes. "
                 "Review it in parts by naming paths, pass a nearer --base, or add generated files to .gitignore."
             )
 

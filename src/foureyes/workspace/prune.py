@@ -36,6 +36,7 @@ def _prune(storage: Storage, trees: set[str], dry_run: bool) -> int:
         needed = _reachable(storage, trees)
         garbage += (file for file in storage.objects.glob("??/*") if file.parent.name + file.name not in needed)
         garbage += (file for file in storage.stand_ins.iterdir() if file.name not in needed)
+        garbage += storage.objects.glob("pack/*")  # What a partial clone fetched for us, and can fetch again.
         freed = sum(file.stat().st_size for file in garbage)
         if not dry_run:
             for file in garbage:

@@ -10,10 +10,11 @@ import msgspec
 
 from foureyes.domain.errors import UsageError
 from foureyes.workspace import limits
-from foureyes.workspace.change import ChangeTooLarge, as_text
 from foureyes.workspace.entries import GITLINK, Entry, parse_deltas
 from foureyes.workspace.git import Git, finish, records
+from foureyes.workspace.limits import ChangeTooLarge
 from foureyes.workspace.repository import Repository
+from foureyes.workspace.text import as_text
 
 # Mode, size, inode, and when the content and the inode last changed.
 Stamp = tuple[int, int, int, int, int]
@@ -87,15 +88,18 @@ def scan(repository: Repository, facts: IndexFacts) -> Scan:
             elif stamp := _stamp(root + path):
                 found.stamps[path] = stamp
         deltas = parse_deltas(finish(comparing))
-    if sum(stamp[1] for stamp in found.stamps.values() if stamp and stamp[1] <= limits.MAX_FILE_BYTES) > (
-        limits.MAX_UNTRACKED_BYTES
-    ):
+    sizes = (stamp[1] for stamp in found.stamps.values() if stamp)
+    if sum(size for size in sizes if size <= limits.MAX_FILE_BYTES) > limits.MAX_UNTRACKED_BYTES:
         raise _too_much(repository, f"over {limits.MAX_UNTRACKED_BYTES // limits.MIB:,} MiB of")
 
     for delta in deltas:
         if delta.old:
             found.tracked[delta.path] = delta.old
-        if delta.new and delta.new.mode == GITLINK:
+        # A repository that takes a file's place isn't listed as untracked.
+        is_nested = (
+            not delta.new and os.path.exists(root + delta.path + b"/.git") and _is_real_folder(root + delta.path)
+        )
+        if is_nested or (delta.new and delta.new.mode == GITLINK):
             found.nested.append(delta.path)
         else:
             found.stamps[delta.path] = _stamp(root + delta.path) if delta.new else None

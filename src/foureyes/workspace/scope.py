@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from foureyes.domain.errors import UsageError
-from foureyes.workspace.change import as_text
 from foureyes.workspace.repository import Repository
+from foureyes.workspace.text import as_text, path_text
 
 
 def resolve_scope(repository: Repository, paths: Iterable[str | Path], cwd: Path) -> tuple[str, ...]:
@@ -14,7 +14,7 @@ def resolve_scope(repository: Repository, paths: Iterable[str | Path], cwd: Path
     if Path() in found:
         return ()
     outermost = (path for path in found if found.isdisjoint(path.parents))
-    return tuple(sorted(as_text(os.fsencode(path.as_posix())) for path in outermost))
+    return tuple(sorted(path_text(os.fsencode(path.as_posix())) for path in outermost))
 
 
 def _resolve(repository: Repository, typed: str | Path, cwd: Path) -> Path:

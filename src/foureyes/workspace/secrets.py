@@ -37,7 +37,7 @@ _PLACEHOLDER = re.compile(
 _ORDINARY = re.compile(rb"[A-Za-z][a-z]*|[\d.]+|[a-z]+(?:\.[a-z]+)+|(?:[a-z]+://[a-z\d.-]+(?::\d+)?|\.?/)[a-z_./-]*\d?")
 _EMBEDDED_PASSWORD = re.compile(rb"(?:://[^\s:/@]*:|\bpassword[ \t]+)([^\s@]+)")
 # A call, a command or a substitution.
-_CODE = re.compile(rb"\w\(.*\)|\$\(|`.*`|[;|&] |\w [-/]")
+_CODE = re.compile(rb"\w\(|\$\(|`.*`|[;|&] |\w [-/]")
 
 
 class Secrets:
@@ -48,10 +48,10 @@ class Secrets:
         self._digests = set(file.read_bytes().split()) if file.exists() else set()
 
     def learn(self, content: bytes) -> None:
-        if len(content) > limits.MAX_CREDENTIAL_BYTES or not (lines := _lines(content)):
+        if not (lines := _lines(content[: limits.MAX_CREDENTIAL_BYTES])):
             return
         secret_lines = (line for line in lines if _secret_span(line) and _is_inert(line))
-        if new := {_digest(b"\0".join([b"file", *lines])), *map(_digest, secret_lines)} - self._digests:
+        if new := {_file_digest(lines), *map(_digest, secret_lines)} - self._digests:
             self._digests |= new
             with self._file.open("ab") as file:
                 file.write(b"\n" + b"\n".join(new) + b"\n")
@@ -67,20 +67,11 @@ class Secrets:
             return "withheld"
         if self._digests and len(text) <= limits.MAX_CREDENTIAL_BYTES:
             lines = _lines(text)
-            copied = {line for line in lines if (b"=" in line or b":" in line) and _digest(line) in self._digests}
-            if self._is_copy(path, text, lines, len(copied)):
+            if _file_digest(lines) in self._digests and _can_be_withheld(path, lines):
                 return "withheld"
-            if copied:
+            if copied := {line for line in lines if (b"=" in line or b":" in line) and _digest(line) in self._digests}:
                 shown = b"".join(_mask_line(line, copied) for line in shown.splitlines(keepends=True))
         return content if shown == text else shown
-
-    def _is_copy(self, path: bytes, text: bytes, lines: list[bytes], copied: int) -> bool:
-        if names.is_template(path):
-            return False
-        exact = _digest(b"\0".join([b"file", *lines])) in self._digests
-        if names.is_code(path) or text.startswith(b"#!"):
-            return exact and all(line.startswith(b"#") or _is_inert(line) for line in lines)
-        return exact or copied * 2 > len(lines)
 
 
 def holds_key(content: bytes) -> bool:
@@ -142,6 +133,15 @@ def _secret_span(line: bytes) -> tuple[int, int] | None:
     return assignment.span(group)
 
 
+def _can_be_withheld(path: bytes, lines: list[bytes]) -> bool:
+    """Whether a file equal to a credential is a copy of it. The credential may be the copy, made to hide source."""
+    if names.is_template(path) or lines[0].startswith(b"#!"):
+        return False
+    if names.is_code(path):
+        return all(line.startswith(b"#") or _is_inert(line) for line in lines)
+    return not (names.is_text(path) and any(_CODE.search(line) for line in lines if not line.startswith(b"#")))
+
+
 def _is_inert(line: bytes) -> bool:
     return bool(_ASSIGNMENT.fullmatch(line.lstrip(b"# "))) and not _CODE.search(line)
 
@@ -149,6 +149,10 @@ def _is_inert(line: bytes) -> bool:
 def _lines(content: bytes) -> list[bytes]:
     """The lines that say something, the same however the file was saved."""
     return list(filter(None, map(bytes.strip, from_utf16(content).removeprefix(codecs.BOM_UTF8).splitlines())))
+
+
+def _file_digest(lines: list[bytes]) -> bytes:
+    return _digest(b"\0".join([b"file", *lines]))
 
 
 def _digest(data: bytes) -> bytes:

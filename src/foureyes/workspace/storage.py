@@ -15,14 +15,15 @@ import os
 from contextlib import AbstractContextManager
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import msgspec
 
+from foureyes.domain.change import Unsent
 from foureyes.workspace.locks import locked, temporary_folder
 
 # Why a blob wasn't copied, or its content with the secrets masked.
-StandIn = Literal["withheld", "too large"] | bytes
+StandIn = Unsent | bytes
 
 
 class Memo(msgspec.Struct):

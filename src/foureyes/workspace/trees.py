@@ -3,9 +3,11 @@
 import os
 from collections.abc import Collection, Iterator
 
+import msgspec
+
 from foureyes.workspace import limits
 from foureyes.workspace.blobs import Blob, credentials_first, missing, read_blobs
-from foureyes.workspace.entries import GITLINK, Delta, Entry, parse_deltas, parse_listing
+from foureyes.workspace.entries import FOLDER, GITLINK, Delta, Entry, parse_deltas, parse_listing
 from foureyes.workspace.git import GitError
 from foureyes.workspace.history import History
 from foureyes.workspace.repository import Repository
@@ -23,10 +25,8 @@ def changed(repository: Repository, old: str, new: str, *pathspecs: str) -> list
     return parse_deltas(repository.git("diff-tree", *options, old, new, "--", *pathspecs))
 
 
-def nested_tree(inner: Repository, link: Entry | None) -> str | None:
+def nested_tree(inner: Repository, link: Entry) -> str | None:
     """The tree that a gitlink stands for, if the nested repository has it."""
-    if link is None:
-        return None
     return inner.git.line("rev-parse", "--quiet", "--verify", f"{link.oid}^{{tree}}", ok=(0, 1, 128)) or None
 
 
@@ -42,7 +42,7 @@ def files_of(repository: Repository, tree: str, paths: Collection[bytes] | None 
         below = None if paths is None else {path[len(folder) + 1 :] for path in paths if path.startswith(folder + b"/")}
         if below != set() and (inner := repository.nested(folder)) and (subtree := nested_tree(inner, link)):
             for blob in files_of(inner, subtree, below):
-                yield Blob(folder + b"/" + blob.path, blob.entry, blob.shown, blob.is_stored)
+                yield msgspec.structs.replace(blob, path=folder + b"/" + blob.path)
 
 
 def is_complete(repository: Repository, tree: str) -> bool:
@@ -64,14 +64,13 @@ def is_complete(repository: Repository, tree: str) -> bool:
 
 def _list(repository: Repository, tree: str, paths: Collection[bytes] | None) -> dict[bytes, Entry]:
     git = repository.git.using(GIT_LITERAL_PATHSPECS="1")
-    if paths is None or sum(map(len, paths)) > limits.MAX_ARGUMENT_BYTES // 4:
-        return parse_listing(git("ls-tree", "-z", "-r", "--end-of-options", tree))
     # Any folder on the way may be a nested repository.
-    ways = {
-        b"/".join(parts[:end]) for parts in (path.split(b"/") for path in paths) for end in range(1, len(parts) + 1)
-    }
+    split = (path.split(b"/") for path in paths or ())
+    ways = {b"/".join(parts[:end]) for parts in split for end in range(1, len(parts) + 1)}
+    if paths is None or sum(len(way) + 3 for way in ways) > limits.MAX_ARGUMENT_BYTES:
+        return parse_listing(git("ls-tree", "-z", "-r", "--end-of-options", tree))
     listing = parse_listing(git("ls-tree", "-z", "--end-of-options", tree, *sorted(ways))) if ways else {}
-    return {path: entry for path, entry in listing.items() if entry.mode != "040000"}
+    return {path: entry for path, entry in listing.items() if entry.mode != FOLDER}
 
 
 def is_tree_path(path: bytes) -> bool:

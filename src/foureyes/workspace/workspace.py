@@ -5,12 +5,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from foureyes.domain.change import Base, FileChange
 from foureyes.domain.errors import UsageError
-from foureyes.workspace.change import FileChange, path_bytes
 from foureyes.workspace.git import GitError, disk_errors
-from foureyes.workspace.history import Base, History
+from foureyes.workspace.history import History
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.snapshot import snapshot, staged
+from foureyes.workspace.text import path_bytes
 
 
 class Workspace:
@@ -58,6 +59,13 @@ class Workspace:
         """A commit is its own ancestor. One that is gone is nobody's."""
         return self._history.is_ancestor(commit, of)
 
+    def own_commit(self, old: str | None, new: str | None) -> Base | None:
+        """The newest commit in `old..new` that was made here on the current branch, rather than pulled into it."""
+        from foureyes.workspace.reflog import newest_own_commit
+
+        oid = newest_own_commit(self._repository.own_git, self._history.branch(), old, new) if new else None
+        return self._history.commit(oid, label=f"commit {oid[:12]}") if oid else None
+
     @disk_errors()
     def snapshot(self) -> str:
         """The id of the tree that `git add -A` and `git commit` would record."""
@@ -97,7 +105,7 @@ class Workspace:
 
     @disk_errors()
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """The files at `paths`, but for those missing, withheld or too large. A link's content is its target."""
+        """The files at `paths`, but for those missing, withheld or too large. `tree` may be a commit."""
         from foureyes.workspace.trees import files_of, is_tree_path
 
         wanted = {name: path for path in paths if is_tree_path(name := path_bytes(path))}
@@ -141,6 +149,8 @@ class Workspace:
         """Checks out HEAD at `path`, on a new branch."""
         if self.head is None:
             raise UsageError(f"A worktree starts from a commit, and {self.root} has none. Commit first.")
+        if path.exists():  # git would make the branch before it noticed.
+            raise UsageError(f"{path} already exists. Remove it, or choose another place for the worktree.")
         try:
             self._repository.own_git("worktree", "add", "--quiet", "-b", branch, "--", str(path.resolve()), "HEAD")
         except GitError as error:
