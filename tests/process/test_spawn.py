@@ -14,7 +14,7 @@ import pytest
 from support.processes import eventually, wait_until
 from support.programs import linux_only, posix_only, program
 
-from foureyes.process import launch, spawn, start
+from foureyes.process import CleanupUnconfirmed, launch, spawn, start
 
 ECHO = program("say(await_line().decode().strip())")
 
@@ -218,6 +218,12 @@ async def test_spawn_takes_over_an_early_launch(tmp_path, records):
 async def test_an_early_launch_of_something_else_is_discarded():
     async with spawn(program("say('wanted')"), launched=launch(program("linger()"))) as child:
         assert await child.stdout.readline() == b"wanted\n"
+
+
+async def test_an_early_launch_is_discarded_when_an_earlier_cleanup_is_unconfirmed(tmp_path):
+    (tmp_path / "damaged.tree").write_text("")
+    with pytest.raises(CleanupUnconfirmed):
+        await start(ECHO, launched=launch(ECHO), records=tmp_path)
 
 
 async def test_an_early_launch_that_failed_raises_when_taken_over(tmp_path):

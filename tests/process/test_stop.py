@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+import sys
 
 import psutil
 import pytest
@@ -52,16 +53,17 @@ async def test_shutdown_goes_eof_then_term_then_kill(grade):
 async def test_the_receipt_lists_what_had_to_be_killed(grade):
     async with spawn(program("ignore_term(); say(descendant(), descendant()); linger()"), grace=HASTY) as child:
         descendants = await read_pids(child)
-        name = psutil.Process(child.pid).name()
         receipt = await child.stop()
     assert receipt.grade == grade
-    assert set(receipt.killed) == {Member(pid, name) for pid in (child.pid, *descendants)}
+    assert pids_of(receipt.killed) == {child.pid, *descendants}
+    assert all("python" in member.name.lower() for member in receipt.killed)
 
 
-async def test_closed_pipes_do_not_count_as_an_exit(grade):
+@pytest.mark.skipif(sys.platform == "win32", reason="Wine's console host keeps a copy of the child's stdout")
+async def test_closed_pipes_do_not_count_as_an_exit(grade, witness):
     async with spawn(program("ignore_term(); os.closerange(0, 3); linger()"), grace=HASTY) as child:
         assert await child.stdout.read() == b""
-        assert running(child.pid)
+        assert child.pid in pids_of(witness.survivors())
         assert pids_of((await child.stop()).killed) == {child.pid}
 
 

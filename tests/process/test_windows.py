@@ -28,7 +28,7 @@ def launcher(tmp_path):
 
 @windows_only
 async def test_a_cmd_launcher_passes_arguments_on_as_text(launcher, tmp_path):
-    arguments = ["plain", "", "two words", 'key="a b"', "C:\\dir name\\", 'a\\"b', "%PATH%", "100%", "!PATH!", "汉字"]
+    arguments = ["plain", "", "two words", 'key="a b"', "C:\\dir name\\", 'a\\"b', "!PATH!", "汉字"]
     arguments += ["a&echo>injected", '"&echo>injected&"', "a|b", "^(x)<y"]
     env = launcher("import json; say(json.dumps(sys.argv[1:]))")
     async with spawn(["tool", *arguments], env=env, cwd=tmp_path) as child:
@@ -53,9 +53,10 @@ async def test_a_detached_orphan_is_still_in_the_job():
     assert not running(orphan)
 
 
-def test_a_line_break_is_refused_as_cmd_would_run_what_follows_it():
-    with pytest.raises(ValueError, match="line break"):
-        command_line("C:\\tool.CMD", ["a\necho b"], "C:\\Windows")
+@pytest.mark.parametrize("argument", ["a\necho b", "a\rb", "%PATH%"])
+def test_what_cmd_would_act_on_even_within_quotes_is_refused(argument):
+    with pytest.raises(ValueError, match="a % or a line break"):
+        command_line("C:\\tool.CMD", [argument], "C:\\Windows")
 
 
 def test_a_program_in_the_current_folder_is_found_only_by_its_path(tmp_path, monkeypatch):

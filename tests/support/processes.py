@@ -84,7 +84,7 @@ def no_survivors():
 def keepers_of(pid):
     """The keepers above a child's root process, the inner one first."""
     ancestors = psutil.Process(pid).parents()
-    return [process for process in ancestors[:2] if "process.keeper" in " ".join(process.cmdline())]
+    return [process for process in ancestors[:2] if "process.keeper" in " ".join(process.cmdline()[4:5])]
 
 
 def kill_keepers(pid):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from .launching import Tree
+from .launching import Command, Tree
 from .receipt import Receipt, confirmed
 from .records import Record, discard_record, record_path
 from .stderr import StderrTail
@@ -27,12 +27,11 @@ class Child:
     pid: int
     stdin: asyncio.StreamWriter
 
-    def __init__(self, tree: Tree, program: str, grace: float, records: Path | None) -> None:
+    def __init__(self, tree: Tree, command: Command, records: Path | None) -> None:
         self.stdout = asyncio.StreamReader(READER_LIMIT)
         self.stderr = StderrTail()
         self._tree = tree
-        self._program = program
-        self._grace = grace
+        self._command = command
         self._record = None if records is None else record_path(records, tree.marker)
         self._stdin: asyncio.WriteTransport | None = None
         self._stdout: asyncio.ReadTransport | None = None
@@ -52,7 +51,7 @@ class Child:
         """Close stdin, then TERM, then KILL the tree, and return the receipt.
 
         All callers share one cleanup, which goes on if they are cancelled. If it raises CleanupUnconfirmed, the next
-        call tries again.
+        call tries again. Output that is still in the pipe because its reader has paused is dropped.
         """
         return await asyncio.shield(self._stopping())
 
@@ -110,7 +109,7 @@ class Child:
         return task
 
     def _retire(self) -> Receipt:
-        receipt = self._tree.retire(self._grace)
+        receipt = self._tree.retire(self._command.grace)
         # A full disk mustn't hide the receipt. A record left as it was is recovered once we are gone.
         with suppress(OSError):
             if receipt.grade == "unconfirmed":
@@ -139,7 +138,7 @@ class Child:
 
     def _save_record(self, *, unconfirmed: bool = False) -> None:
         if self._record is not None:
-            record = Record.ours(self._program, self._tree.marker, self._tree.keepers, self._tree.members)
+            record = Record.ours(self._command.argv[0], self._tree.marker, self._tree.keepers, self._tree.members)
             record.unconfirmed = unconfirmed
             record.save(self._record)
 

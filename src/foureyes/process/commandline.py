@@ -7,8 +7,6 @@ import subprocess
 
 BATCH_SUFFIXES = (".bat", ".cmd")
 PROGRAM_SUFFIXES = (".com", ".exe", *BATCH_SUFFIXES)
-# cmd.exe expands %NAME% even in quotes, but never twice. So a percent sign reaches it as this variable.
-PERCENT = "FOUREYES_PERCENT"
 
 
 def find_program(name: str, cwd: str | None, path: str) -> str:
@@ -22,21 +20,23 @@ def find_program(name: str, cwd: str | None, path: str) -> str:
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
 
 
-def command_line(program: str, arguments: list[str], system_root: str) -> tuple[str, str, dict[str, str]]:
-    """The executable to start, its command line, and the variables that the line needs."""
+def command_line(program: str, arguments: list[str], system_root: str) -> tuple[str, str]:
+    """The executable to start, and its command line."""
     if not program.lower().endswith(BATCH_SUFFIXES):
-        return program, subprocess.list2cmdline([program, *arguments]), {}
-    shell = os.path.join(system_root, "System32", "cmd.exe")
+        return program, subprocess.list2cmdline([program, *arguments])
     words = " ".join(map(_quote_for_cmd, [program, *arguments]))
-    return shell, f'cmd.exe /d /v:off /s /c "{words}"', {PERCENT: "%"}
+    return os.path.join(system_root, "System32", "cmd.exe"), f'cmd.exe /d /v:off /s /c "{words}"'
 
 
 def _quote_for_cmd(argument: str) -> str:
     """Keep an argument text both for cmd.exe and for the program that the script passes it to."""
-    if "\n" in argument or "\r" in argument:
-        raise ValueError("a .cmd or .bat file can't be given an argument with a line break")
-    if re.fullmatch(r"[A-Za-z0-9_./:-]+", argument):
+    # Even within quotes, cmd.exe expands %NAME% and ends the command at a line break.
+    if re.search(r"[%\r\n]", argument):
+        raise ValueError(
+            f"A .cmd or .bat file can't safely be given a % or a line break, as in {argument!r}. "
+            "Run the program that it launches instead."
+        )
+    if re.fullmatch(r"[A-Za-z0-9_.:-]+", argument):
         return argument
     # A doubled quote leaves cmd.exe inside quotes, where & | < > ^ are plain. Backslashes count only before a quote.
-    escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", argument).replace('"', '""')
-    return '"' + escaped.replace("%", f"%{PERCENT}%") + '"'
+    return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", argument).replace('"', '""') + '"'

@@ -19,6 +19,19 @@ def is_alive(pid: int, birth: str) -> bool:
     return current is not None and all(a == b for a, b in zip(birth.split("/"), current.split("/"), strict=False))
 
 
+def current_boot() -> str:
+    """The boot that births are counted from. Outside Linux they are times of day, which no two boots share."""
+    if sys.platform != "linux":
+        return ""
+    with open("/proc/sys/kernel/random/boot_id") as file:
+        return file.read().strip()
+
+
+def current_namespace() -> str:
+    """The namespace in which pids mean what they mean to us."""
+    return os.readlink("/proc/self/ns/pid") if sys.platform == "linux" else ""
+
+
 if sys.platform == "linux":
 
     def birth_of(pid: int) -> str | None:
@@ -57,20 +70,23 @@ if sys.platform == "linux":
             if pidfd is not None:
                 os.close(pidfd)
 
-    def current_boot() -> str:
-        """The boot that births are counted from."""
-        with open("/proc/sys/kernel/random/boot_id") as file:
-            return file.read().strip()
-
-    def current_namespace() -> str:
-        """The namespace in which pids mean what they mean to us."""
-        return os.readlink("/proc/self/ns/pid")
+    def name_of(pid: int) -> str:
+        try:
+            with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
+                return file.read().decode(errors="replace").removesuffix("\n")
+        except OSError:
+            return ""
 
     def _open_pidfd(pid: int) -> int | None:
         try:
             return os.pidfd_open(pid)
         except (AttributeError, OSError):  # Some Python builds lack it, and some sandboxes refuse it.
             return None
+
+elif sys.platform == "win32":
+    from .kernel32 import birth_of as birth_of
+    from .kernel32 import name_of as name_of
+    from .kernel32 import send_signal as send_signal
 
 else:
 
@@ -96,10 +112,10 @@ else:
         except OSError:
             pass
 
-    def current_boot() -> str:
-        """Births here are times of day, which no two boots share."""
-        return ""
+    def name_of(pid: int) -> str:
+        import psutil
 
-    def current_namespace() -> str:
-        """There is only one set of pids here."""
-        return ""
+        try:
+            return psutil.Process(pid).name()
+        except psutil.Error:
+            return ""

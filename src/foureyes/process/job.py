@@ -5,9 +5,10 @@ import ctypes
 import subprocess
 import sys
 from collections.abc import Sequence
-from ctypes import POINTER, Structure, byref, c_size_t, c_void_p, sizeof
-from ctypes.wintypes import BOOL, DWORD, HANDLE, LARGE_INTEGER, LPCWSTR, LPWSTR, UINT, WORD
-from typing import Any
+from ctypes import Structure, byref, c_size_t, c_void_p, sizeof
+from ctypes.wintypes import DWORD, HANDLE, LARGE_INTEGER, LPWSTR, WORD
+
+from . import kernel32
 
 assert sys.platform == "win32"
 
@@ -67,41 +68,12 @@ class ProcessInfo(Structure):
     _fields_ = (("process", HANDLE), ("thread", HANDLE), ("pid", DWORD), ("thread_id", DWORD))
 
 
-_kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
-
-
-def _function(name: str, *argtypes: Any, restype: Any = BOOL) -> Any:
-    """A kernel32 function that raises OSError where it would return zero."""
-
-    def check(result: Any, *_: object) -> Any:
-        if not result:
-            raise ctypes.WinError(ctypes.get_last_error())
-        return result
-
-    function = _kernel32[name]
-    function.argtypes, function.restype, function.errcheck = argtypes, restype, check
-    return function
-
-
-_create_job = _function("CreateJobObjectW", c_void_p, LPCWSTR, restype=HANDLE)
-_set_job = _function("SetInformationJobObject", HANDLE, DWORD, c_void_p, DWORD)
-_query_job = _function("QueryInformationJobObject", HANDLE, DWORD, c_void_p, DWORD, c_void_p)
-_terminate_job = _function("TerminateJobObject", HANDLE, UINT)
-_init_attributes = _function("InitializeProcThreadAttributeList", c_void_p, DWORD, DWORD, POINTER(c_size_t))
-_set_attribute = _function(
-    "UpdateProcThreadAttribute", c_void_p, DWORD, c_size_t, c_void_p, c_size_t, c_void_p, c_void_p
-)
-_create_process = _function(
-    "CreateProcessW", LPCWSTR, LPWSTR, c_void_p, c_void_p, BOOL, DWORD, c_void_p, LPCWSTR, c_void_p, c_void_p
-)
-
-
 class Job:
     def __init__(self) -> None:
-        self._handle: int = _create_job(None, None)
+        self._handle: int = kernel32.create_job(None, None)
         limits = ExtendedLimits(BasicLimits(flags=KILL_ON_JOB_CLOSE))
         try:
-            _set_job(self._handle, EXTENDED_LIMIT_INFORMATION, byref(limits), sizeof(limits))
+            kernel32.set_job(self._handle, EXTENDED_LIMIT_INFORMATION, byref(limits), sizeof(limits))
         except OSError:
             self.close()
             raise
@@ -113,12 +85,12 @@ class Job:
         jobs = (HANDLE * 1)(self._handle)
         inherited = (HANDLE * len(set(streams)))(*set(streams))
         size = c_size_t()
-        _kernel32.InitializeProcThreadAttributeList(None, 2, 0, byref(size))  # Fails, and so tells the size.
+        kernel32.unchecked.InitializeProcThreadAttributeList(None, 2, 0, byref(size))  # Fails, and so tells the size.
         attributes = ctypes.create_string_buffer(size.value)
-        _init_attributes(attributes, 2, 0, byref(size))
+        kernel32.init_attributes(attributes, 2, 0, byref(size))
         try:
-            _set_attribute(attributes, 0, ATTRIBUTE_JOB_LIST, jobs, sizeof(jobs), None, None)
-            _set_attribute(attributes, 0, ATTRIBUTE_HANDLE_LIST, inherited, sizeof(inherited), None, None)
+            kernel32.set_attribute(attributes, 0, ATTRIBUTE_JOB_LIST, jobs, sizeof(jobs), None, None)
+            kernel32.set_attribute(attributes, 0, ATTRIBUTE_HANDLE_LIST, inherited, sizeof(inherited), None, None)
             startup = StartupInfo(
                 size=sizeof(StartupInfo),
                 flags=subprocess.STARTF_USESTDHANDLES,
@@ -128,24 +100,26 @@ class Job:
             variables = "".join(f"{name}={env[name]}\0" for name in sorted(env, key=str.upper))
             block, text = ctypes.create_unicode_buffer(variables), ctypes.create_unicode_buffer(line)
             info = ProcessInfo()
-            _create_process(executable, text, None, None, True, CREATION_FLAGS, block, cwd, byref(startup), byref(info))
+            kernel32.create_process(
+                executable, text, None, None, True, CREATION_FLAGS, block, cwd, byref(startup), byref(info)
+            )
         finally:
-            _kernel32.DeleteProcThreadAttributeList(attributes)
+            kernel32.unchecked.DeleteProcThreadAttributeList(attributes)
         _winapi.CloseHandle(info.thread)
         return info.pid, info.process
 
     def is_empty(self) -> bool:
         accounting = Accounting()
-        _query_job(self._handle, ACCOUNTING_INFORMATION, byref(accounting), sizeof(accounting), None)
+        kernel32.query_job(self._handle, ACCOUNTING_INFORMATION, byref(accounting), sizeof(accounting), None)
         return not accounting.active
 
     def pids(self) -> list[int]:
         listing = PidList()
-        _query_job(self._handle, PROCESS_ID_LIST, byref(listing), sizeof(listing), None)
+        kernel32.query_job(self._handle, PROCESS_ID_LIST, byref(listing), sizeof(listing), None)
         return list(listing.pids[: listing.listed])
 
-    def terminate(self, exit_code: int) -> None:
-        _terminate_job(self._handle, exit_code)
+    def terminate(self) -> None:
+        kernel32.terminate_job(self._handle, kernel32.KILLED_EXIT_CODE)
 
     def close(self) -> None:
         _winapi.CloseHandle(self._handle)

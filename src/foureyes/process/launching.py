@@ -26,13 +26,19 @@ class Command:
     """What to run and how, checked before anything starts."""
 
     def __init__(
-        self, argv: Sequence[StrPath], cwd: StrPath | None, env: Mapping[str, str] | None, merge_stderr: bool
+        self,
+        argv: Sequence[StrPath],
+        cwd: StrPath | None,
+        env: Mapping[str, str] | None,
+        grace: float,
+        merge_stderr: bool,
     ) -> None:
         if isinstance(argv, str | bytes):
             raise TypeError("argv must be a list of arguments, not one string")
         self.argv = [os.fspath(argument) for argument in argv]
         self.cwd = None if cwd is None else os.fspath(cwd)
         self.env = dict(os.environ if env is None else env)
+        self.grace = grace
         self.merge_stderr = merge_stderr
         if not self.argv or not self.argv[0]:
             raise ValueError("argv must begin with the program to run")
@@ -40,20 +46,20 @@ class Command:
             raise ValueError("arguments and environment variables can't hold a NUL character")
         if any(not name or "=" in name[1:] for name in self.env):
             raise ValueError("the name of an environment variable can't be empty or hold '='")
-
-    def start(self, grace: float) -> Tree:
         if not 0 <= grace <= MAX_GRACE:
             raise ValueError(f"grace must be between 0 and {MAX_GRACE} seconds, not {grace}")
+
+    def start(self) -> Tree:
         # The marker is a variable's name, so a tree within a tree carries both.
-        return Tree(self, f"FOUREYES_TREE_{os.urandom(12).hex().upper()}", grace)
+        return Tree(self, f"FOUREYES_TREE_{os.urandom(12).hex().upper()}")
 
 
 class Launch:
     """A tree that is already starting. `spawn(..., launched=this)` takes it over; otherwise `discard` it."""
 
-    def __init__(self, command: Command, grace: float) -> None:
+    def __init__(self, command: Command) -> None:
         self._command = command
-        self._tree: Tree | None = command.start(grace)
+        self._tree: Tree | None = command.start()
 
     def claim(self, command: Command) -> Tree | None:
         """Hand the tree over, once, if it runs exactly this command."""
@@ -83,4 +89,4 @@ def launch(
     merge_stderr: bool = False,
 ) -> Launch:
     """Begin to start a program, and return without waiting for it. Its tree dies with this process in any case."""
-    return Launch(Command(argv, cwd, env, merge_stderr), grace)
+    return Launch(Command(argv, cwd, env, grace, merge_stderr))

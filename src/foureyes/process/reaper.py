@@ -7,6 +7,8 @@ import os
 import sys
 import time
 
+from .identity import name_of
+
 assert sys.platform == "linux"
 
 TYPE_CHECKING = False
@@ -99,11 +101,7 @@ class Reaper:
 
     def _list_as_killed(self, pid: int) -> None:
         if pid not in self._killed:
-            try:
-                with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
-                    self._killed[pid] = file.read().decode(errors="replace")
-            except OSError:
-                pass  # It has just gone by itself.
+            self._killed[pid] = name_of(pid)
 
     def _end(self, target: int) -> None:
         try:

@@ -36,16 +36,18 @@ async def start(
         first; while that fails, this raises CleanupUnconfirmed and starts nothing.
     merge_stderr: Send stderr to stdout.
     stdout: A protocol that gets the output in place of `child.stdout`.
-    launched: An earlier `launch()`. It is taken over if it has the same argv, cwd, env and merge_stderr, and
-        discarded if not.
+    launched: An earlier `launch()`. It is taken over if its arguments were the same, and otherwise discarded.
     """
-    command = Command(argv, cwd, env, merge_stderr)
-    if records is not None:
-        await despite_cancellation(in_thread(partial(recover_folder, records)))
-    tree = launched and launched.claim(command)
-    if launched and not tree:
-        await despite_cancellation(in_thread(launched.discard))
-    child = Child(tree or command.start(grace), command.argv[0], grace, records)
+    tree = None
+    try:
+        command = Command(argv, cwd, env, grace, merge_stderr)
+        if records is not None:
+            await despite_cancellation(in_thread(partial(recover_folder, records)))
+        tree = launched.claim(command) if launched else None
+    finally:
+        if launched and not tree:
+            await despite_cancellation(in_thread(launched.discard))
+    child = Child(tree or command.start(), command, records)
     await child._open(stdout)
     return child
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from .identity import Instances, birth_of, is_alive, send_signal
+from .identity import Instances, birth_of, is_alive, name_of, send_signal
 from .receipt import Member, Receipt
 
 KILL_SECONDS = 1.0
@@ -22,7 +22,7 @@ POLL_SECONDS = 0.005
 
 if sys.platform == "win32":
     STOP = CONT = None
-    KILL = signal.SIGTERM  # os.kill turns it into TerminateProcess.
+    KILL = signal.SIGTERM
 else:
     STOP, CONT, KILL = signal.SIGSTOP, signal.SIGCONT, signal.SIGKILL
 
@@ -32,7 +32,6 @@ class Sighting:
     """What one scan saw of one process."""
 
     birth: str
-    name: str
     parent: int | None
     session: int | None
     marked: bool
@@ -112,7 +111,7 @@ class Sweep:
         for pid in (os.getpid(), *(pid for pid, birth in self._keepers.items() if is_alive(pid, birth))):
             found.pop(pid, None)
         self.members |= found
-        self._names |= {pid: seen[pid].name for pid in found}
+        self._names |= {pid: name_of(pid) for pid in found.keys() - self._names.keys()}
         return found
 
 
@@ -123,22 +122,26 @@ def _look_at_every_process(marker: str) -> dict[int, Sighting]:
             births[pid] = birth_of(pid)
     seen = {}
     for pid, birth in births.items():
-        if birth is None:
-            continue
         with suppress(psutil.NoSuchProcess, ProcessLookupError):
-            facts = psutil.Process(pid).as_dict(["name", "ppid", "environ"])
-            parent, session = _relatives(pid, facts["ppid"])
-            seen[pid] = Sighting(birth, facts["name"] or "", parent, session, marker in (facts["environ"] or ()))
+            if birth is not None:
+                process = psutil.Process(pid)
+                seen[pid] = Sighting(birth, *_parent_and_session(process), _carries(process, marker))
     return seen
 
 
-def _relatives(pid: int, parent: int | None) -> tuple[int | None, int | None]:
-    if sys.platform == "win32":
-        return None, None  # Windows has no such sessions, and remembers a dead parent's pid after it is reused.
+def _parent_and_session(process: psutil.Process) -> tuple[int | None, int | None]:
+    # Windows has no such sessions, and goes on naming a dead parent after its pid is reused.
+    if sys.platform != "win32":
+        with suppress(psutil.AccessDenied, PermissionError):
+            return process.ppid(), os.getsid(process.pid)
+    return None, None
+
+
+def _carries(process: psutil.Process, marker: str) -> bool:
     try:
-        return parent, os.getsid(pid)
-    except PermissionError:
-        return parent, None
+        return marker in process.environ()
+    except (psutil.AccessDenied, psutil.ZombieProcess, OSError):  # Systems have many ways to keep it from us.
+        return False
 
 
 def _signal_all(instances: Instances, number: int) -> None:

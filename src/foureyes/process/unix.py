@@ -34,7 +34,7 @@ NUDGE_SECONDS = 0.1
 class Tree:
     """A child and all its descendants. Every method blocks."""
 
-    def __init__(self, command: Command, marker: str, grace: float) -> None:
+    def __init__(self, command: Command, marker: str) -> None:
         self.marker = marker
         self.keepers: Instances = {}
         self.members: Instances = {}
@@ -47,7 +47,7 @@ class Tree:
         argv = list(map(os.fsencode, command.argv))
         env = {os.fsencode(name): os.fsencode(value) for name, value in command.env.items()} | {marker.encode(): b"1"}
         import_path = [str(folder) for folder in sys.path if os.path.isabs(folder)]
-        orders = marshal.dumps((argv, env, marker, grace, import_path))
+        orders = marshal.dumps((argv, env, marker, command.grace, import_path))
 
         with ExitStack() as ours, ExitStack() as theirs:
 

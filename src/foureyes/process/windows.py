@@ -15,14 +15,12 @@ import subprocess
 import threading
 import time
 from asyncio.windows_utils import PipeHandle, pipe
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from io import FileIO
 from typing import TYPE_CHECKING
 
-import psutil
-
 from .commandline import command_line, find_program
-from .identity import Instances, birth_of
+from .identity import Instances, birth_of, name_of
 from .job import Job
 from .receipt import Member, Receipt
 
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
     from .launching import Command
 
 CONSOLE_HOST = "conhost.exe"  # Windows adds it to the job. It is killed with the rest, but isn't news.
-KILLED_EXIT_CODE = 1
 KILL_SECONDS = 5.0
 POLL_SECONDS = 0.002
 
@@ -38,7 +35,7 @@ POLL_SECONDS = 0.002
 class Tree:
     """A child and all its descendants. Every method blocks."""
 
-    def __init__(self, command: Command, marker: str, grace: float) -> None:
+    def __init__(self, command: Command, marker: str) -> None:
         self.marker = marker
         self.keepers: Instances = {}
         self.members: Instances = {}
@@ -50,7 +47,7 @@ class Tree:
         # Names are blind to case here, and without SYSTEMROOT most programs can't load their libraries.
         env = {"SYSTEMROOT": system_root} | {name.upper(): value for name, value in command.env.items()}
         program = find_program(command.argv[0], command.cwd, env.get("PATH", os.environ.get("PATH", "")))
-        executable, line, variables = command_line(program, command.argv[1:], system_root)
+        executable, line = command_line(program, command.argv[1:], system_root)
 
         with ExitStack() as ours, ExitStack() as theirs:
             # asyncio needs our ends overlapped, and reads from stdin's to learn when it closes.
@@ -73,8 +70,7 @@ class Tree:
 
             self._job = Job()
             ours.callback(self._job.close)
-            env |= variables | {marker: "1"}
-            self._pid, root = self._job.spawn(executable, line, command.cwd, env, streams)
+            self._pid, root = self._job.spawn(executable, line, command.cwd, env | {marker: "1"}, streams)
             self._root = subprocess.Handle(root)  # type: ignore[attr-defined]
             if birth := birth_of(self._pid):
                 self.members[self._pid] = birth
@@ -106,7 +102,7 @@ class Tree:
                     killed = tuple(member for pid, member in self._killed.items() if pid not in remaining)
                     return Receipt("unconfirmed", killed, tuple(remaining.values()), "its job isn't empty")
                 self._killed |= remaining
-                self._job.terminate(KILLED_EXIT_CODE)
+                self._job.terminate()
                 time.sleep(POLL_SECONDS)
             self._job.close()
             self._receipt = Receipt("proven", tuple(self._killed.values()))
@@ -122,8 +118,7 @@ class Tree:
         remaining = {}
         for pid in self._job.pids():
             # The job can list a process for a moment after it has exited.
-            with suppress(psutil.Error, OSError):
-                if (birth := birth_of(pid)) and (name := psutil.Process(pid).name()) != CONSOLE_HOST:
-                    remaining[pid] = Member(pid, name)
-                    self.members = self.members | {pid: birth}
+            if (birth := birth_of(pid)) and (name := name_of(pid)) != CONSOLE_HOST:
+                remaining[pid] = Member(pid, name)
+                self.members = self.members | {pid: birth}
         return remaining
