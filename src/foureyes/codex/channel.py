@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from foureyes.codex.errors import CodexError, ThreadLost
-from foureyes.codex.events import MessageDelta, Usage
+from foureyes.codex.events import Usage
 from foureyes.codex.generation import Generation
 from foureyes.codex.settings import Settings
 from foureyes.codex.wire import ModelRerouted, TurnCompleted, TurnNote, TurnStarted, UsageUpdated
@@ -39,8 +39,7 @@ class Channel:
         self._update()
 
     def receive(self, note: TurnNote, size: int) -> None:
-        if type(note) is not MessageDelta:
-            self._track(note)
+        self._track(note)
         if self.turn:
             self.turn.receive(note, size)
 

@@ -9,7 +9,6 @@ from foureyes.codex.errors import Stopped
 from foureyes.codex.generation import Generation
 from foureyes.codex.program import GRACE
 from foureyes.process import Child, Launch, Receipt, start
-from foureyes.process.waiting import in_thread
 
 T = TypeVar("T")
 
@@ -83,11 +82,6 @@ class Lifecycle:
 
     async def _spawn(self, stdout: asyncio.Protocol) -> Child:
         launched, self._launched = self._launched, None
-        try:
-            return await start(
-                self._argv, env=self._env, grace=GRACE, records=self._records, stdout=stdout, launched=launched
-            )
-        except Exception:
-            if launched:
-                await in_thread(launched.discard)
-            raise
+        return await start(
+            self._argv, env=self._env, grace=GRACE, records=self._records, stdout=stdout, launched=launched
+        )

@@ -5,6 +5,7 @@ import os
 from foureyes.codex.errors import CodexNotFound
 
 INSTALL = "npm install -g @openai/codex"
+WINDOWS = os.name == "nt"
 
 
 def find_codex(setting: str | None = None) -> list[str]:
@@ -30,7 +31,7 @@ def _named(setting: str) -> list[str]:
     import shlex
 
     try:
-        name, *arguments = shlex.split(setting.replace("\\", "\\\\") if os.name == "nt" else setting)
+        name, *arguments = shlex.split(setting.replace("\\", "\\\\") if WINDOWS else setting)
     except ValueError as error:
         raise CodexNotFound(f"The Codex command {setting!r} can't be read: {error}. Correct the setting.") from None
     if program := _which(name):
@@ -45,6 +46,6 @@ def _which(name: str) -> str | None:
     # Only PATH's absolute folders count: the working directory may be the very change that is under review.
     folders = [""] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
     # npm puts a shell script named `codex` beside `codex.cmd`, and Windows can run only the second.
-    suffixes = (".exe", ".cmd", ".bat") if os.name == "nt" and not os.path.splitext(name)[1] else ("",)
+    suffixes = (".exe", ".cmd", ".bat") if WINDOWS and not os.path.splitext(name)[1] else ("",)
     candidates = (os.path.abspath(os.path.join(folder, name + suffix)) for folder in folders for suffix in suffixes)
     return next((path for path in candidates if os.path.isfile(path) and os.access(path, os.X_OK)), None)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from foureyes.codex.asking import DECLINED, Ask
-from foureyes.codex.events import RateLimits
+from foureyes.codex.events import MessageDelta, RateLimits
 from foureyes.codex.wire import NOTIFICATIONS, LimitsReport, ThreadUnloaded
 from foureyes.rpc import UNREADABLE
 
@@ -30,7 +30,11 @@ class Router:
             note = _DECODERS[method](params)
         except (KeyError, *UNREADABLE):
             return
-        if isinstance(note, LimitsReport):
+        if type(note) is MessageDelta:
+            # Nearly all the traffic, and nothing that the channel tracks.
+            if (channel := self.channels.get(note.thread_id)) and channel.turn:
+                channel.turn.receive(note, len(params))
+        elif isinstance(note, LimitsReport):
             self._report(note.rate_limits)
         elif channel := self.channels.get(note.thread_id):
             if isinstance(note, ThreadUnloaded):

@@ -107,6 +107,7 @@ class Thread:
                     answer = event.text
         if answer is None:
             raise InvalidAnswer("", "the turn ended with no final message")
+        # Codex passes the schema on to the model, but doesn't check the answer against it.
         try:
             return answer if output is None else msgspec.json.decode(answer, type=output)
         except UNREADABLE as error:

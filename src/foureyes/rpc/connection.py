@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import math
-from collections import deque
+from collections import OrderedDict
 from typing import Protocol
 
 from msgspec import Raw
@@ -46,9 +46,10 @@ class Connection(asyncio.Protocol):
         self._window = window
         self._reader = FrameReader()
         self._ids = itertools.count(1)
-        self._calls: dict[int | str | None, asyncio.Future[Raw]] = {}
-        self._queued: deque[tuple[int, bytes]] = deque()
-        self._sent: set[int] = set()
+        self._calls: dict[int | str | None, tuple[asyncio.Future[Raw], float]] = {}
+        self._queued: OrderedDict[int, bytes] = OrderedDict()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._alarm_time = math.inf
         self._outgoing: list[bytes] = []
         self._output: asyncio.WriteTransport | None = None
         self._cause: BaseException | None = None
@@ -63,18 +64,22 @@ class Connection(asyncio.Protocol):
         if self._cause:
             raise self._cause
         id = next(self._ids)
-        self._queued.append((id, encode({"id": id, "method": method, "params": params})))
+        line = encode({"id": id, "method": method, "params": params})
+        if self._queued or len(self._calls) >= self._window:
+            self._queued[id] = line
+        else:
+            self._send(line)
         reply: asyncio.Future[Raw] = self._loop.create_future()
-        self._calls[id] = reply
-        timer = self._loop.call_at(deadline, _expire, reply)
-        self._fill_window()
+        self._calls[id] = reply, deadline
+        if deadline < self._alarm_time:
+            self._set_alarm(deadline)
         try:
             return await reply
         finally:
-            timer.cancel()
             del self._calls[id]
-            self._sent.discard(id)
-            self._fill_window()
+            if self._queued:
+                self._queued.pop(id, None)
+                self._fill_window()
 
     def notify(self, method: str) -> None:
         self._send(encode({"method": method}))
@@ -89,7 +94,8 @@ class Connection(asyncio.Protocol):
         """Fail every pending and later call with the first cause, and ignore whatever the peer still sends."""
         self._cause = self._cause or cause
         self._queued.clear()
-        for reply in self._calls.values():
+        self._set_alarm(math.inf)
+        for reply, _ in self._calls.values():
             if not reply.done():
                 reply.set_exception(self._cause)
 
@@ -113,7 +119,7 @@ class Connection(asyncio.Protocol):
             self.broken.set_result(error or EOFError("it closed its output"))
 
     def _settle(self, frame: Frame) -> None:
-        reply = self._calls.get(frame.id)
+        reply, _ = self._calls.get(frame.id, (None, None))
         if reply is None or reply.done():
             return
         if frame.error:
@@ -122,11 +128,25 @@ class Connection(asyncio.Protocol):
             reply.set_result(frame.result)
 
     def _fill_window(self) -> None:
-        while self._queued and len(self._sent) < self._window:
-            id, line = self._queued.popleft()
-            if id in self._calls and not self._calls[id].done():
-                self._sent.add(id)
+        while self._queued and len(self._calls) - len(self._queued) < self._window:
+            id, line = self._queued.popitem(last=False)
+            reply, _ = self._calls[id]
+            if not reply.done():
                 self._send(line)
+
+    def _set_alarm(self, time: float) -> None:
+        """One timer serves all calls: one for each would cost more than the call itself."""
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm_time = time
+        self._alarm = None if time == math.inf else self._loop.call_at(time, self._expire)
+
+    def _expire(self) -> None:
+        now = max(self._loop.time(), self._alarm_time)
+        for reply, deadline in self._calls.values():
+            if deadline <= now and not reply.done():
+                reply.set_exception(TimeoutError())
+        self._set_alarm(min((deadline for _, deadline in self._calls.values() if deadline > now), default=math.inf))
 
     def _send(self, line: bytes) -> None:
         # All that is sent in one pass of the loop goes out in one system call.
@@ -140,8 +160,3 @@ class Connection(asyncio.Protocol):
         if not self._cause and not self._output.is_closing():
             self._output.write(b"".join(self._outgoing))
         self._outgoing.clear()
-
-
-def _expire(reply: asyncio.Future[Raw]) -> None:
-    if not reply.done():
-        reply.set_exception(TimeoutError())

@@ -1,8 +1,8 @@
 """Bytes to messages and back. No I/O."""
 
+import io
 import os
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 _NULL = msgspec.Raw(b"null")
 # A shell profile or a launcher may print these with no newline, so that they end up in front of a frame.
-_TERMINAL_ESCAPES = rb"(?:\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]|\xef\xbb\xbf|\r)++"
+_TERMINAL_ESCAPES = rb"\A(?:\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]|\xef\xbb\xbf|\r)++"
 
 
 class FrameTooLarge(Exception):
@@ -50,24 +50,28 @@ class FrameReader:
         self._limit = limit
         self._unfinished = bytearray()
 
-    def feed(self, data: bytes) -> Iterator[Frame]:
+    def feed(self, data: bytes) -> list[Frame]:
         """The frames that `data` completes. Raises FrameTooLarge rather than keep more than the limit."""
-        lines = data.split(b"\n")
-        if len(self._unfinished) + len(lines[0]) > self._limit:
+        lines = io.BytesIO(data).readlines()
+        rest = b"" if data.endswith(b"\n") or not lines else lines.pop()
+        if len(self._unfinished) + len(lines[0] if lines else rest) > self._limit:
             self._unfinished.clear()
             raise FrameTooLarge(f"a message was longer than the limit of {self._limit:,} bytes")
-        if self._unfinished and len(lines) > 1:
+        if self._unfinished and lines:
             lines[0] = b"".join((self._unfinished, lines[0]))
             self._unfinished.clear()
-        self._unfinished += lines.pop()
-        for line in lines:
-            try:
-                frame = _decode(line)
-            except UNREADABLE:
-                if escapes := re.match(_TERMINAL_ESCAPES, line):
-                    yield from FrameReader().feed(line[escapes.end() :] + b"\n")
-            else:
-                yield frame
+        self._unfinished += rest
+        try:
+            return list(map(_decode, lines))
+        except UNREADABLE:
+            return [frame for line in lines if (frame := _salvage(line))]
+
+
+def _salvage(line: bytes) -> Frame | None:
+    try:
+        return _decode(re.sub(_TERMINAL_ESCAPES, b"", line))
+    except UNREADABLE:
+        return None
 
 
 def encode(message: object) -> bytes:
