@@ -23,3 +23,30 @@ def model(codex_home):
     with ScriptedModel() as model:
         model.configure(codex_home, model=DIRECT)
         yield model
+
+
+@pytest.fixture(params=[DIRECT, CODE_MODE], ids=["direct", "code_mode"])
+def shape(request):
+    """A model's name, once for each shape of Codex's tools."""
+    return request.param
+
+
+def trusting(folder):
+    """The TOML with which a user trusts a project."""
+    return f"[projects.'{folder}']\ntrust_level = 'trusted'\n"
+
+
+async def output_of(step, model, thread):
+    """Run a turn in which the model makes one tool call, and return what the call gave it."""
+    model.script(step, "Done.")
+    await thread.run("Go on.")
+    return model.requests[-1].tool_output
+
+
+async def each_opening(codex, cwd, **options):
+    """A started thread, its fork, and then the first one resumed. Run a turn on each."""
+    thread = await codex.start_thread(cwd, ephemeral=False, **options)
+    yield thread
+    yield await thread.fork(ephemeral=False)
+    await thread.close()
+    yield await codex.resume_thread(thread.id, cwd, **options)

@@ -72,6 +72,7 @@ async def readonly_params(request: Request, cwd: Path, deny: Sequence[Path] = ()
         request("config/read", {"includeLayers": True}),
         request("skills/list", {"cwds": [str(cwd)], "forceReload": True}),
     )
+    servers = settings["config"].get("mcp_servers") or {}
     # Codex splits a key of `config` at its dots, so paths and names stand only inside the values.
     config = {
         **_WAYS_OUT,
@@ -82,7 +83,7 @@ async def readonly_params(request: Request, cwd: Path, deny: Sequence[Path] = ()
         "projects": {str(folder): {"trust_level": "untrusted"} for folder in (cwd, *cwd.parents)},
         "project_doc_max_bytes": 0,
         # An empty table would merge with the user's, and change nothing.
-        "mcp_servers": {name: {"enabled": False} for name in settings["config"].get("mcp_servers") or ()},
+        "mcp_servers": {name: _disabled(server) for name, server in servers.items()},
         # `$name` in a prompt, say in a diff, loads a skill even when none is listed.
         "skills.config": [{"name": name, "enabled": False} for name in _skill_names(listing, cwd)],
     }
@@ -122,6 +123,11 @@ def _profile(denied: list[Path]) -> Json:
     # A denial also keeps the commands that the user's rules allow inside the sandbox, so there is always one.
     filesystem = {":root": "read", **{str(path): {".": "deny"} for path in denied}}
     return {"filesystem": filesystem, "network": {"enabled": False}}
+
+
+def _disabled(server: Json) -> Json:
+    # Our table replaces the one from the command line, and Codex refuses an entry that has no transport.
+    return {"enabled": False, **{key: server[key] for key in ("command", "url") if server.get(key)}}
 
 
 def _codex_home(settings: Json) -> Path:

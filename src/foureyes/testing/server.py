@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
 from foureyes.testing.request import Request
-from foureyes.testing.steps import HttpError, Message, Reply
+from foureyes.testing.steps import Cut, HttpError, Message, Reply
 from foureyes.testing.stream import events
 
 LOOPBACK = "127.0.0.1"
@@ -56,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(reply.status, "application/json", reply.headers, [json.dumps(reply.body).encode()])
         elif not isinstance(reply, Message):
             self._send(200, "text/event-stream", {}, events(reply))
+            if isinstance(reply, Cut) and reply.stall:
+                self.server.closing.wait()
         elif not self.server.closing.wait(reply.delay):
             self._send(200, "text/event-stream", reply.headers, events(reply))
 

@@ -75,9 +75,10 @@ class StreamFailure:
 
 @dataclass(frozen=True)
 class Cut:
-    """Send the start of a message, then close the connection."""
+    """Send the start of a message, then close the connection, or with `stall` leave it open and silent."""
 
     text: str = "The answer is"
+    stall: bool = False
 
 
 class Hold:
