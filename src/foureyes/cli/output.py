@@ -65,5 +65,5 @@ def show(result: Result, as_json: bool = False) -> int:
     else:
         from foureyes.report.text import as_text
 
-        write(as_text(result))
+        write(as_text(result) + "\n")
     return result.exit_code
