@@ -17,51 +17,53 @@ from foureyes.workspace.secrets import Secrets, holds_key
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
-def learn_credentials(repository: Repository) -> Secrets:
-    """What is known of the workspace's secrets, with those now on disk added."""
-    return _Survey(repository).secrets
+def learn_credentials(repository: Repository, untracked: Iterable[bytes] | None = None) -> Secrets:
+    """What is known of the workspace's secrets, with those now on disk added. Pass `untracked` if it is at hand."""
+    return _Survey(repository, untracked).secrets
 
 
 def find_credentials(repository: Repository) -> dict[Path, bytes]:
     """With their content, the files that are credentials by name, hold a private key, or are copies of either."""
-    survey = _Survey(repository)
+    git, survey = repository.own_git, _Survey(repository)
     found = dict(survey.named)
     for path in survey.ignored:
         if names.may_be_key(path) and holds_key(content := _read(repository.file(path))):
             found[repository.file(path)] = content
-    edited = records(repository.own_git("diff-index", "-z", "--name-only", "HEAD", "--", ok=(0, 128)))
-    for path in {*survey.untracked, *edited, *_containing(survey.tracked, [b".pem\0"])}:
+    edited = records(git("diff-index", "-z", "--name-only", "--ignore-submodules", "HEAD", "--", ok=(0, 128)))
+    for path in {*survey.untracked, *edited, *_containing(survey.tracked, [b".pem"])}:
         file = repository.file(path)
-        if file.is_symlink() or not (content := _read(file)):
-            continue
-        shown = survey.secrets.screen(path, content)
-        # Source and templates stay readable, even with a secret in them.
-        is_source = names.is_code(path) or content.startswith(b"#!") or names.is_template(path)
-        if isinstance(shown, str) or (
-            shown != content and not is_source and (holds_key(content) or not names.is_text(path))
-        ):
+        if not os.path.islink(file) and (content := _read(file)) and _is_secret(survey.secrets, path, content):
             found[file] = content
-    for path in survey.nested:
+    gitlinks = re.findall(rb"\x00160000 \w+ \d\t([^\0]+)", b"\0" + git("ls-files", "-z", "--stage"))
+    for path in (*gitlinks, *(path[:-1] for path in survey.untracked if path.endswith(b"/"))):
         if inner := repository.nested(path):
             found |= find_credentials(inner)
     return found
 
 
+def _is_secret(secrets: Secrets, path: bytes, content: bytes) -> bool:
+    """Source and templates stay readable even with a secret in them, as does other text that only quotes a line."""
+    shown = secrets.screen(path, content)
+    if isinstance(shown, str):
+        return True
+    if shown == content or names.is_code(path) or names.is_template(path) or content.startswith(b"#!"):
+        return False
+    return holds_key(content) or not names.is_text(path)
+
+
 class _Survey:
     """One look at the names in a working tree."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, untracked: Iterable[bytes] | None = None) -> None:
         git = repository.own_git
-        with git.start(*LIST_IGNORED) as ignoring, git.start("ls-files", "-z", "--stage") as listing:
-            self.untracked = list_untracked(repository)
-            self.tracked = b"\0" + finish(listing)
+        with git.start(*LIST_IGNORED) as ignoring:
+            self.tracked = b"\0" + git("ls-files", "-z")
+            self.untracked = list_untracked(repository) if untracked is None else list(untracked)
+            candidates = [*_containing(self.tracked, names.CREDENTIAL_HINTS), *self.untracked]
             self.ignored = list(_ignored_files(repository, records(finish(ignoring))))
-        self.nested = re.findall(rb"\x00160000 \w+ \d\t([^\0]+)", self.tracked)
-        self.nested += [path[:-1] for path in self.untracked if path.endswith(b"/")]
         self.secrets = Secrets(repository.storage.secrets)
         self.named: dict[Path, bytes] = {}
-        candidates = (*_containing(self.tracked, names.CREDENTIAL_HINTS), *self.untracked, *self.ignored)
-        for path in filter(names.is_credential, candidates):
+        for path in filter(names.is_credential, (*candidates, *self.ignored)):
             file = Path(os.path.realpath(repository.file(path)))
             # A link named like a credential mustn't turn the source behind it into one.
             if os.path.isfile(file) and (file == repository.file(path) or not names.is_code(os.fsencode(file))):
@@ -70,13 +72,13 @@ class _Survey:
 
 
 def _containing(listing: bytes, hints: Iterable[bytes]) -> Iterator[bytes]:
-    """The paths in `ls-files --stage` output that hold one of the hints. Far quicker than looking at each."""
+    """The paths between NULs that hold one of the hints. Far quicker than looking at each."""
     lowered = listing.lower()
     for hint in hints:
         position = 0
         while (position := lowered.find(hint, position)) >= 0:
-            start, position = listing.rindex(b"\0", 0, position), listing.index(b"\0", position)
-            yield listing[start:position].partition(b"\t")[2]
+            start, position = listing.rindex(b"\0", 0, position) + 1, listing.index(b"\0", position)
+            yield listing[start:position]
 
 
 def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[bytes]:

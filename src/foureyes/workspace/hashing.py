@@ -37,7 +37,7 @@ def hash_files(
 
     fresh = [path for path in stamps if path not in entries and path not in verbatim]
     if fresh or verbatim:
-        secrets = learn_credentials(repository)
+        secrets = learn_credentials(repository, untracked=stamps)
         entries |= _add(repository, {path: found.tracked.get(path) for path in fresh}, secrets, scratch / "added")
         for path, mode in verbatim.items():
             entries[path] = Entry(mode, _add_verbatim(repository, path, secrets))

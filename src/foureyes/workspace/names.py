@@ -25,13 +25,10 @@ _CREDENTIAL_NAMES = _words("""
 """)
 _CREDENTIAL_SUFFIXES = _words("env jks kdbx key keystore keytab p12 pfx ppk tfstate")
 _CREDENTIAL_PATHS = (b".codex/auth.json", b".docker/config.json", b".kube/config", b".tfstate.backup")
+_HINTS = {b"credentials", b"secret", b"id_", b"netrc", *_CREDENTIAL_NAMES, *_CREDENTIAL_PATHS}
+_HINTS |= {b"." + suffix for suffix in _CREDENTIAL_SUFFIXES}
 # Every credential's path, in lower case, holds one of these.
-CREDENTIAL_HINTS = (
-    *_CREDENTIAL_NAMES,
-    *(b"." + end for end in _CREDENTIAL_SUFFIXES),
-    *_CREDENTIAL_PATHS,
-    b"client_secret",
-)
+CREDENTIAL_HINTS = [hint for hint in _HINTS if not any(other != hint and other in hint for other in _HINTS)]
 _TEMPLATE_WORDS = _words("default defaults dist example examples sample schema template tmpl tpl")
 # Where a private key is likely enough to look, among files that are otherwise never read.
 _KEY_SUFFIXES = _words("asc bak json old p8 pem priv txt")
