@@ -50,9 +50,7 @@ def cold():
     for name, label in (("ours", "foureyes review"), ("library", "foureyes.review()")):
         ratios = f"{took['sdk'] / took[name]:.2f}x faster than the SDK, {took[name] / took['bare']:.2f}x bare"
         print(f"cold {label}: {ms(took[name])}, {ratios}")
-    print(
-        f"  one turn of openai-codex {ms(took['sdk'])}, codex exec review {ms(took['bare'])}; our RSS {own / 1e6:.0f} MB"
-    )
+    print(f"  openai-codex {ms(took['sdk'])}, codex exec review {ms(took['bare'])}; our RSS {own / 1e6:.0f} MB")
 
 
 def quick():
@@ -134,7 +132,7 @@ def branches():
         _, memory = peak_memory(*review, *flags, cwd=repo)
         assert len(model.requests) == 3 * len(names)
     print(
-        f"32 branches: {together:.1f} s, {apart / together:.1f}x faster than in turn; {memory / 1e6:.0f} MB PSS with Codex"
+        f"32 branches: {together:.1f} s, {apart / together:.1f}x faster than in turn; {memory / 1e6:.0f} MB PSS in all"
     )
 
 

@@ -36,12 +36,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     checks: tuple[Name, ...] = ()
     executor: Name | None = None
     ephemeral: bool = False
-    concurrency: Count = 8
+    concurrency: Count = 12
     check_timeout: Seconds = 600
     turn_timeout: Seconds = 1800
     silence_timeout: Seconds = 600
     edit_timeout: Seconds = 3600
-    retry_budget: Annotated[float, Meta(ge=0)] = 120
+    retry_budget: Annotated[float, Meta(ge=0)] = 60
 
     @property
     def policy(self) -> Policy:
