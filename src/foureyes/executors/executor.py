@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foureyes.domain.errors import FoureyesError
-from foureyes.executors.step import AskPermission, Step, one_line
+from foureyes.domain.text import one_line
+from foureyes.executors.step import MAX_LINE, AskPermission, Step
 from foureyes.process import Child, start
 
 START_SECONDS = 120
@@ -119,5 +120,5 @@ class Executor(ABC):
         return await self._resources.enter_async_context(await self._launch.start(*args))
 
     def _report(self, activity: str) -> None:
-        if line := one_line(activity):
+        if line := one_line(activity, MAX_LINE):
             self._on_progress(line)

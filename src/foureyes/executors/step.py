@@ -5,6 +5,8 @@ import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from foureyes.domain.text import one_line, printable
+
 AskPermission = Callable[[str], Awaitable[bool]]
 
 MAX_DENIALS = 50
@@ -21,13 +23,13 @@ class Step:
     async def permit(self, action: str) -> bool:
         """Put the whole action to the user. The time that they take is not the agent's."""
         async with self._one_question:
-            granted = await self._ask(_printable(action))
+            granted = await self._ask(printable(action).replace("\n", r"\n"))
         if not granted:
             self.note_denial(action)
         return granted
 
     def note_denial(self, action: str) -> None:
-        if len(self.denied) < MAX_DENIALS and (line := one_line(action)) not in self.denied:
+        if len(self.denied) < MAX_DENIALS and (line := one_line(action, MAX_LINE)) not in self.denied:
             self.denied.append(line)
 
     async def _ask(self, question: str) -> bool:
@@ -46,12 +48,3 @@ class Step:
 
 def describe(tool: str, arguments: object) -> str:
     return f"{tool} {json.dumps(arguments, ensure_ascii=False)}" if arguments else tool
-
-
-def one_line(text: str) -> str:
-    """The start of an agent's text, fit for a terminal."""
-    return _printable(" ".join(text[:MAX_LINE].split())) + ("…" if len(text) > MAX_LINE else "")
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

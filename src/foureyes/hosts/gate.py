@@ -7,16 +7,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from foureyes.domain.errors import FoureyesError
-from foureyes.domain.result import Result, result_of
 from foureyes.domain.text import digest
-from foureyes.domain.workflow import Outcome, Workflow
+from foureyes.domain.workflow import Workflow
 from foureyes.hosts import dispatching
 from foureyes.hosts.payload import Payload
 from foureyes.store.sessions import Dispatches, GateState, Session, Sessions
 from foureyes.workflow.project import Project
 
-REVIEW_SECONDS = 780  # leaves time to clean up before the host's 900
 MAX_BLOCKS = 6  # in a row. Claude Code ignores the ninth without a word, and dsh has no limit.
 MAX_REPEATS = 2  # blocks for the very same work
 
@@ -57,8 +54,9 @@ class Gate:
             return Ruling(warning=self._state.warning)
 
         from foureyes.hosts import replies
+        from foureyes.hosts.reviewing import review_for
 
-        result = self._review()
+        result = review_for(self._session, self._project)
         self._tree = result.tree or self._tree  # a check may have rewritten files
         if result.status == "changes_requested" and not self._has_had_enough():
             self._state = GateState((*self._state.blocks, self._work()), self._payload.turn)
@@ -92,22 +90,3 @@ class Gate:
         # The user broke off the turn that was blocked, and this one has changed nothing.
         is_new_turn = not self._payload.stop_hook_active and self._payload.turn != self._state.turn
         return len(blocks) >= MAX_BLOCKS or blocks.count(work) >= MAX_REPEATS or (is_new_turn and work in blocks[-1:])
-
-    def _review(self) -> Result:
-        import asyncio
-
-        from foureyes.workflow.prepare import prepare_review, stored_result
-        from foureyes.workflow.runner import run
-        from foureyes.workflow.signals import run_until_signalled
-
-        job = prepare_review(self._project)
-        try:
-            result = stored_result(job) or run_until_signalled(asyncio.wait_for(run(job), REVIEW_SECONDS))
-        except TimeoutError:
-            message = f"The review took longer than the {REVIEW_SECONDS} seconds that the gate has."
-            return result_of(job.workflow, Outcome("not_reviewed", "timeout", message))
-        except FoureyesError as error:
-            return result_of(job.workflow, Outcome("not_reviewed", "error", str(error)))
-        if result is None:
-            raise FoureyesError("The review was interrupted. The next stop tries again.")
-        return result

@@ -36,7 +36,7 @@ def handle(event: str, host: str) -> int:
 def _session_start(project: Project, payload: Payload, host: str) -> int:
     from foureyes.workflow.bases import pin_session
 
-    enter(project, host)
+    enter(project, host, afresh=True)
     pin_session(project)
     return 0
 

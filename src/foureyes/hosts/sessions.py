@@ -34,15 +34,18 @@ def live_sessions(store: Store) -> list[Session]:
     return list(filter(is_live, Sessions(store.database).unended()))
 
 
-def enter(project: Project, host: str) -> Session:
-    """Register the project's session, if need be. Its agent may have wandered off, so the project goes back to it."""
+def enter(project: Project, host: str, afresh: bool = False) -> Session:
+    """Register the project's session, if need be. If its agent has wandered off, the project goes back to its folder.
+
+    With `afresh` it is registered in any case, since another process may have resumed it.
+    """
     assert project.session
     sessions = Sessions(project.store.database)
     known = sessions.get(project.session)
     if known and is_live(known):
         if not _is_same_repository(project, known):
             project.move(Path(known.root))
-        if project.root == known.root:
+        if project.root == known.root and not afresh:
             return known
     if Path.home().resolve().is_relative_to(project.workspace.root):
         raise UsageError(f"{project.root} holds all of your files. Start the agent in a project's folder.")
@@ -79,10 +82,10 @@ def _is_same_repository(project: Project, session: Session) -> bool:
 def _host_process() -> HostProcess:
     import psutil
 
-    ours = psutil.Process()
-    arguments = ours.cmdline()[-3:]
+    process = ours = psutil.Process()
     for process in ours.parents():
         # On Windows a virtual environment's Python is itself a launcher, with the same arguments.
-        if Path(process.name()).stem.lower() not in LAUNCHERS and process.cmdline()[-3:] != arguments:
+        is_python_launcher = os.name == "nt" and process.cmdline()[1:] == ours.cmdline()[1:]
+        if Path(process.name()).stem.lower() not in LAUNCHERS and not is_python_launcher:
             break
     return HostProcess(process.pid, birth_of(process.pid) or "", current_boot(), current_namespace())

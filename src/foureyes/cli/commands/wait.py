@@ -2,6 +2,7 @@ import click
 
 from foureyes.cli import options
 from foureyes.cli.output import show
+from foureyes.hosts import dispatching
 from foureyes.report.live import live_progress
 from foureyes.workflow.signals import run_until_signalled
 from foureyes.workflow.waiting import wait
@@ -14,8 +15,12 @@ from foureyes.workflow.waiting import wait
 )
 @options.as_json
 def command(id: str | None, timeout: float | None, as_json: bool) -> int:
-    """Wait for a workflow's running job, and show its result. Ctrl-C leaves the job running."""
+    """Wait for a workflow's running job, or for the verdict on a dispatched plan. Ctrl-C leaves the work running."""
     project = options.open_project()
+    if dispatch := dispatching.awaited(project, id):
+        with live_progress() as watch:
+            result = run_until_signalled(dispatching.wait(project, dispatch, timeout, watch))
+        return show(result or dispatching.standing(project, dispatch), as_json)
     workflow = project.find(id)
     with live_progress() as watch:
         result = run_until_signalled(wait(project, workflow, timeout, watch))

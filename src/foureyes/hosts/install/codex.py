@@ -43,7 +43,10 @@ def route(project: Path | None) -> Route:
 
 
 def next_steps(project: Path | None) -> list[str]:
-    steps = ["Start Codex and trust the new hooks under /hooks. Until you do, it skips the stop gate without a word."]
+    steps = [
+        "Start Codex and trust the new hooks under /hooks. Until you do, it skips the stop gate without a word.",
+        "Codex now waits for this server to start, so run `foureyes uninstall codex` before you remove foureyes.",
+    ]
     if project:
         steps.append(
             "Trust this project when Codex asks. Don't commit .codex as it is: it names this machine's Python."
@@ -56,7 +59,8 @@ def _folder(project: Path | None) -> Path:
 
 
 def _settings() -> Object:
-    return launch_settings() | {"default_tools_approval_mode": "approve", "env_vars": FORWARDED}
+    # Codex waits only a second for a server that isn't required, and then silently starts without its tools.
+    return launch_settings() | {"required": True, "default_tools_approval_mode": "approve", "env_vars": FORWARDED}
 
 
 def _server(text: str) -> Object:

@@ -21,7 +21,7 @@ export function apply(ctx, scopes) {
     sessions.set(agent, new Session(agent, commands))
     await sessions.get(agent).start()
   })
-  ctx.on('agent/turn-stopping', ({ agent, signal }) => sessions.get(agent)?.gate(signal))
+  ctx.on('agent/turn-stopping', ({ agent, turn, signal }) => sessions.get(agent)?.gate(turn, signal))
   ctx.on('agent/disposed', ({ agent }) => end(agent))
   ctx.effect(() => () => Promise.all([...sessions.keys()].map(end)))
 
@@ -51,9 +51,9 @@ class Session {
     this.#deliverPlans()
   }
 
-  async gate(signal) {
+  async gate(turn, signal) {
     if (!this.#commands.stop) return
-    const { error, stdout } = await this.#run('stop', signal)
+    const { error, stdout } = await this.#run('stop', signal, { turn_id: turn })
     if (signal.aborted) return
     try {
       if (error) throw error
@@ -74,18 +74,19 @@ class Session {
     for (;;) {
       const { error, stderr } = await this.#run('inbox', this.#life.signal)
       if (error?.code !== EXIT_WITH_PLAN) return
-      this.#agent.followup(message(stderr))
+      // This wakes an idle agent, and reaches a busy one before the gate holds its work to the plan.
+      this.#agent.steer(message(stderr))
     }
   }
 
-  #run(event, signal) {
+  #run(event, signal, details) {
     const { id, cwd } = this.#agent.session.header
     const [program, ...args] = this.#commands[event]
     const options = { cwd, signal, timeout: TIMEOUT_MS[event], maxBuffer: Infinity, windowsHide: true }
     return new Promise(resolve => {
       const child = execFile(program, args, options, (error, stdout, stderr) => resolve({ error, stdout, stderr }))
       child.stdin.on('error', () => {}) // A command that ends without reading is reported by its exit.
-      child.stdin.end(`${JSON.stringify({ session_id: id, cwd })}\n`)
+      child.stdin.end(`${JSON.stringify({ session_id: id, cwd, ...details })}\n`)
     })
   }
 }

@@ -1,0 +1,105 @@
+"""What foureyes costs inside a coding agent, with an instant model.
+
+python benchmarks/hosts.py [stop_hook] [start_up] [warm_review]
+"""
+
+import itertools
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from harness import CODEX, FOUREYES, call, edit, interleave, main, ms, repository, scratch, timed
+
+GREETING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
+BARE_SERVER = "from mcp.server.mcpserver import MCPServer; MCPServer('bare').run()"
+
+
+@contextmanager
+def connected(*command, cwd):
+    """A function that makes one request of the MCP server."""
+    ids = itertools.count()
+    with subprocess.Popen(command, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        def request(method, **params):
+            send(id=next(ids), method=method, params=params)
+            return json.loads(server.stdout.readline())["result"]
+
+        request("initialize", **GREETING)
+        send(method="notifications/initialized")
+        yield request
+
+
+def stop_hook():
+    """The target is `git status` + 100 ms."""
+    for files in (200, 50_000):
+        with scratch() as (folder, model):
+            _stop_hook(repository(folder / "repo", files), files)
+            assert not model.requests
+
+
+def _stop_hook(repo, files):
+    payload = json.dumps({"session_id": "benchmark", "cwd": str(repo)}).encode()
+
+    def hook(event):
+        assert call(sys.executable, "-P", "-m", "foureyes", "hook", event, cwd=repo, input=payload) == b""
+
+    edit(repo)
+    call("git", "status", cwd=repo)
+    hook("session-start")
+    took = interleave(
+        15,
+        hook=lambda: timed(hook, "stop"),
+        git=lambda: timed(call, "git", "status", cwd=repo),
+        python=lambda: timed(call, sys.executable, "-c", ""),
+    )
+    print(
+        f"Stop hook, nothing changed, {files:,} files: {ms(took['hook'])}, which is git status ({ms(took['git'])}) "
+        f"+ {ms(took['hook'] - took['git'])}. Bare Python takes {ms(took['python'])}."
+    )
+
+
+def start_up():
+    def list_tools(*command):
+        with connected(*command, cwd=folder) as request:
+            request("tools/list")
+
+    with scratch() as (folder, _):
+        took = interleave(
+            5,
+            ours=lambda: timed(list_tools, FOUREYES, "mcp"),
+            bare=lambda: timed(list_tools, sys.executable, "-c", BARE_SERVER),
+        )
+    ratio = took["ours"] / took["bare"]
+    print(f"MCP start, tool list and exit: {ms(took['ours'])}, {ratio:.2f} times the SDK with no tools.")
+
+
+def warm_review():
+    """The target is no longer than `codex exec review`. Each run has a new change to read."""
+
+    def over_mcp():
+        [content] = request("tools/call", name="review", arguments={})["content"]
+        assert content["text"].startswith("status: passed"), content
+
+    def on_a_new_change(review, *args, **options):
+        edit(repo)
+        asked = len(model.requests)
+        took = timed(review, *args, **options)
+        assert len(model.requests) == asked + 1
+        return took
+
+    with scratch() as (folder, model), connected(FOUREYES, "mcp", cwd=(repo := repository(folder / "repo"))) as request:
+        took = interleave(
+            10,
+            ours=lambda: on_a_new_change(over_mcp),
+            bare=lambda: on_a_new_change(call, CODEX, "exec", "review", "--uncommitted", cwd=repo),
+        )
+    ratio = took["ours"] / took["bare"]
+    print(f"Warm MCP review: {ms(took['ours'])}, {ratio:.2f} times codex exec review ({ms(took['bare'])}).")
+
+
+if __name__ == "__main__":
+    main(stop_hook, start_up, warm_review)
