@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 MAX_REQUESTS = 12  # failed ones for one answer, Codex's own retries included
 FIRST_PAUSE_SECONDS = 1.0
+NETWORK_SECONDS = 10  # enough for a blip, and a wrong address shows soon
 ONE_TURN = Usage(turns=1)
 
 
@@ -90,7 +91,9 @@ class Exchange:
     def _may_retry(self, error: codex.TurnFailed, delay: float) -> bool:
         self._failed_requests += 1 + error.retries
         self._failing_since = self._failing_since or time.monotonic()
-        in_budget = time.monotonic() + delay - self._failing_since <= self._activity.job.settings.retry_budget
+        budget = self._activity.job.settings.retry_budget
+        budget = min(budget, NETWORK_SECONDS) if error.kind == "network" else budget
+        in_budget = time.monotonic() + delay - self._failing_since <= budget
         return error.transient and in_budget and self._failed_requests < MAX_REQUESTS
 
     def _report(self, event: codex.Event) -> None:
