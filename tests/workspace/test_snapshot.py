@@ -114,6 +114,16 @@ def test_an_unreadable_file_is_named(repo, ws):
         ws.snapshot()
 
 
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="root reads everything")
+def test_a_tracked_file_in_an_unreadable_folder_is_not_taken_for_unchanged(repo, ws, request):
+    folder = repo.write("locked/a.py", "1\n").parent
+    repo.commit()
+    folder.chmod(0)
+    request.addfinalizer(lambda: folder.chmod(0o700))
+    with pytest.raises(UsageError, match=r"locked/a\.py can't be read"):
+        ws.snapshot()
+
+
 @posix
 def test_a_folder_replaced_by_a_link_is_not_followed(repo, changes, tmp_path):
     repo.write("lib/a.py", "1\n")

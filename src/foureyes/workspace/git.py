@@ -83,12 +83,18 @@ class Git:
 
 def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container[int] = (0,)) -> bytes:
     """The output of a started git, once it has succeeded."""
+    return finish_with_warnings(process, stdin, ok)[0]
+
+
+def finish_with_warnings(
+    process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container[int] = (0,)
+) -> tuple[bytes, bytes]:
     output, errors = process.communicate(stdin)
     if process.returncode not in ok:
         message = as_text(errors).strip()[-2000:] or f"exit status {process.returncode}"
         remedy = f"\n{_DISK_REMEDY}" if any(failure in message for failure in _DISK_FAILURES) else ""
         raise GitError(f"git failed: {message}{remedy}")
-    return output
+    return output, errors
 
 
 def terminated(records: Iterable[bytes]) -> bytes:

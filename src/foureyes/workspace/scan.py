@@ -11,7 +11,7 @@ import msgspec
 from foureyes.domain.errors import UsageError
 from foureyes.workspace import limits
 from foureyes.workspace.entries import GITLINK, Entry, parse_deltas
-from foureyes.workspace.git import Git, finish, records
+from foureyes.workspace.git import Git, finish_with_warnings, records
 from foureyes.workspace.limits import ChangeTooLarge
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.text import as_text
@@ -87,12 +87,15 @@ def scan(repository: Repository, facts: IndexFacts) -> Scan:
                 found.nested.append(path[:-1])
             elif stamp := _stamp(root + path):
                 found.stamps[path] = stamp
-        deltas = parse_deltas(finish(comparing))
+        output, warnings = finish_with_warnings(comparing)
+    # git takes a tracked file that it can't reach for unchanged.
+    if denied := re.search(rb"(?m)^(?!warning: )(.+): Permission denied$", warnings):
+        raise UsageError(f"{as_text(denied[1])} can't be read. Fix the permissions of the file and its folder.")
     sizes = (stamp[1] for stamp in found.stamps.values() if stamp)
     if sum(size for size in sizes if size <= limits.MAX_FILE_BYTES) > limits.MAX_UNTRACKED_BYTES:
         raise _too_much(repository, f"over {limits.MAX_UNTRACKED_BYTES // limits.MIB:,} MiB of")
 
-    for delta in deltas:
+    for delta in parse_deltas(output):
         if delta.old:
             found.tracked[delta.path] = delta.old
         # A repository that takes a file's place isn't listed as untracked.
