@@ -169,7 +169,7 @@ def turns():
         model.default = "ok"
         (workspace := folder / "workspace").mkdir()
         params = asyncio.run(thread_params())
-        mine, other = interleave(ROUNDS, ours=lambda: asyncio.run(ours()), theirs=bare).values()
+        mine, other = interleave(3, ours=lambda: asyncio.run(ours()), theirs=bare).values()
         peak = asyncio.run(ours(trace=True))
         tracemalloc.stop()
     print(

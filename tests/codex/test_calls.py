@@ -88,6 +88,19 @@ async def test_a_call_that_is_cancelled_while_it_queues_is_never_sent(fake):
     await server.ping(codex)
 
 
+async def test_threads_that_open_together_share_their_look_ups_though_one_is_cancelled(fake):
+    codex, server = await fake.connect()
+    account = server.routine.pop("account/read")
+    cancelled, kept = (create_task(codex.start_thread(writable=True)) for _ in range(2))
+    request = await server.expect("account/read")
+
+    cancelled.cancel()
+    server.reply(request, account)
+    await server.answer("thread/start", {"thread": {"id": "kept"}, "model": "fake"})
+
+    assert (await kept).id == "kept"
+
+
 async def test_a_20_mb_frame_is_read_and_an_endless_one_is_a_clear_error(fake):
     codex, server = await fake.connect()
     call = create_task(codex.request("large"))
@@ -104,8 +117,9 @@ async def test_a_20_mb_frame_is_read_and_an_endless_one_is_a_clear_error(fake):
 
 async def test_a_server_that_does_not_read_blocks_neither_the_loop_nor_stop(fake):
     codex, server = await fake.connect()
-    await server.done("listening = False")
-    await server.ping(codex)
+    last = create_task(codex.request("stop reading"))
+    await server.answer("stop reading", None)
+    await last
     unread = create_task(codex.request("large", {"text": "x" * 4 * 2**20}))
 
     with pytest.raises(RequestTimeout):
@@ -124,9 +138,8 @@ async def test_a_broken_pipe_fails_all_with_the_first_cause_though_the_process_l
     thread = await server.open_thread(codex)
     turn = create_task(thread.run("Go"))
     await server.begin_turn()
-    await server.done("listening = False")
-    pending = create_task(codex.request("pending"))
-    await server.expect("pending")
+    pending = create_task(codex.request("stop reading"))
+    await server.expect("stop reading")
 
     server.do(f"os.close({fd})")
 

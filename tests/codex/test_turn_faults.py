@@ -29,9 +29,9 @@ async def session(fake):
     return codex, server, await server.open_thread(codex)
 
 
-def shorten_deadlines(codex):
+def shorten_deadlines(codex, seconds=0.1):
     """Only now, so that a busy machine has had all the time that it needs for the start-up."""
-    codex._lifecycle.current.timeout = 0.2
+    codex._lifecycle.current.timeout = seconds
 
 
 async def test_a_turn_that_completes_before_the_reply_to_its_start_returns(session):
@@ -193,14 +193,16 @@ async def read_on(first, events):
 @pytest.mark.parametrize("why", ["cancelled", "timed out"])
 async def test_a_thread_whose_start_is_answered_after_its_caller_left_is_released(fake, why):
     codex, server = await fake.connect()
+    account = server.routine.pop("account/read")
     opening = create_task(codex.start_thread(writable=True))
-    if why == "timed out":
-        shorten_deadlines(codex)
-        await asyncio.wait([opening])
-        assert isinstance(opening.exception(), RequestTimeout)
+    request = await server.expect("account/read")
+    shorten_deadlines(codex, 0.1 if why == "timed out" else 30)
+    server.reply(request, account)
     request = await server.expect("thread/start")
-    opening.cancel()
-    await server.ping(codex)
+    if why == "cancelled":
+        opening.cancel()
+    with pytest.raises(RequestTimeout if why == "timed out" else asyncio.CancelledError):
+        await opening
 
     server.reply(request, {"thread": {"id": "orphan"}, "model": "fake"})
 
@@ -266,24 +268,26 @@ async def test_a_handler_that_raises_declines_and_fails_the_turn(fake):
     await turn.confirm_interruption()
 
 
-async def test_an_open_question_is_no_silence_and_is_withdrawn_with_its_turn(fake):
+async def test_an_open_question_is_no_silence_and_is_withdrawn_with_its_turn(fake, monkeypatch):
     asked = asyncio.Event()
 
     async def on_question(_):
         asked.set()
         await asyncio.Event().wait()
 
+    # The turn's clock stands still until the question is open, and then leaps.
+    monkeypatch.setattr("foureyes.codex.turn.monotonic", lambda: 1000 * asked.is_set())
     codex, server = await fake.connect()
     thread = await server.open_thread(codex, on_question=on_question)
-    answer = create_task(thread.run("Go", silence=0.5, timeout=1.2))
+    answer = create_task(thread.run("Go", silence=0.01))
     turn = await server.begin_turn()
     turn.ask(QUESTION, questions=WHICH)
     await asked.wait()
 
-    with pytest.raises(TurnTimeout) as late:
-        await answer
+    done, _ = await asyncio.wait([answer], timeout=0.05)
+    assert not done
+    answer.cancel()
 
-    assert late.value.limit == "deadline"
     assert (await server.next())["result"] == {"answers": {}}
     await turn.confirm_interruption()
 

@@ -1,6 +1,7 @@
 """A stand-in for `codex app-server` that has no mind of its own.
 
 It passes its stdin on to the test, over the socket in argv, and runs each line of Python that comes back.
+After a request named "stop reading" it reads no more.
 It exits when its stdin or the socket closes, unless told to linger, and within a minute in any case.
 """
 
@@ -12,7 +13,6 @@ import threading
 test = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
 test.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 linger = False
-listening = True
 
 
 def write(fd, data):
@@ -21,12 +21,13 @@ def write(fd, data):
 
 
 def forward_stdin():
-    while listening and (data := os.read(0, 65536)):
+    while data := os.read(0, 65536):
         test.sendall(data)
-    if listening:
-        test.sendall(b'{"method": "EOF"}\n')
-        if not linger:
-            os._exit(0)
+        if b'"stop reading"' in data:
+            return
+    test.sendall(b'{"method": "EOF"}\n')
+    if not linger:
+        os._exit(0)
 
 
 test.sendall(b"%d\n" % os.getpid())

@@ -9,7 +9,7 @@ from foureyes.process import Child
 from foureyes.rpc import FrameTooLarge
 
 # An exit closes the pipes a moment before its code and last words are known.
-EXIT_SECONDS = 1.0
+EXIT_SECONDS = 2.0
 DIAGNOSTICS_UNAVAILABLE = "(diagnostics unavailable)"
 
 

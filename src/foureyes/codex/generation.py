@@ -53,6 +53,7 @@ class Generation:
         self._idle_timer: asyncio.TimerHandle | None = None
         self._holders: set[object] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._lookups: dict[str, asyncio.Task[Any]] = {}
         self._cleanup: asyncio.Task[Receipt] | None = None
         self._spawning = self.run(self._spawn(spawn))
 
@@ -91,7 +92,7 @@ class Generation:
             except TimeoutError:
                 raise no_answer(method, timeout) from None
             except UNREADABLE as error:
-                raise CodexError(f"Codex's reply to {method} can't be read: {error}. Update foureyes.") from None
+                raise unreadable(method, error) from None
             except ErrorReply as error:
                 fault = error.fault
             pause = _backoff(attempt) if fault.code == OVERLOADED else math.inf
@@ -99,6 +100,14 @@ class Generation:
                 raise RpcError(method, fault.code, fault.message, fault.data)
             await asyncio.wait([self.ended], timeout=pause)
             attempt += 1
+
+    def look_up(self, method: str, params: object, reply: type[T]) -> Awaitable[T]:
+        """Like `call`, for a request that changes nothing: equal ones at the same time share one, and its result."""
+        key = repr((method, params, reply))
+        if key not in self._lookups:
+            self._lookups[key] = self.run(self.call(method, params, reply))
+            self._lookups[key].add_done_callback(lambda _: self._lookups.pop(key))
+        return asyncio.shield(self._lookups[key])
 
     def end(self, cause: Exception) -> None:
         """Fail all that is pending, and begin the cleanup. Only the first cause counts."""
@@ -161,6 +170,10 @@ class Generation:
 
 def no_answer(method: str, timeout: float) -> RequestTimeout:
     return RequestTimeout(f"Codex did not answer {method} within {timeout:g} seconds. Try again.")
+
+
+def unreadable(method: str, error: Exception) -> CodexError:
+    return CodexError(f"Codex's reply to {method} can't be read: {error}. Update foureyes.")
 
 
 def _check_version(user_agent: str) -> None:

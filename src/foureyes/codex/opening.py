@@ -10,7 +10,7 @@ import msgspec
 from foureyes.codex.channel import Channel
 from foureyes.codex.errors import CodexError, ThreadBusy
 from foureyes.codex.failures import failure
-from foureyes.codex.generation import Generation, no_answer
+from foureyes.codex.generation import Generation, no_answer, unreadable
 from foureyes.codex.lifecycle import Lifecycle
 from foureyes.codex.readonly import check_readonly, readonly_params
 from foureyes.codex.settings import Settings
@@ -39,18 +39,19 @@ async def open_channel(lifecycle: Lifecycle, method: str, settings: Settings, pa
 
 
 async def _prepare(generation: Generation, settings: Settings) -> Json:
-    account = generation.run(generation.call("account/read", {}, Account))
+    login = generation.run(_require_login(generation, settings))
     if settings.writable:
         sandbox = settings.writable_sandbox()
     else:
-        request = partial(generation.call, reply=dict)
+        request = partial(generation.look_up, reply=dict)
         sandbox = await readonly_params(request, settings.cwd, [settings.cwd / path for path in settings.deny])
-    await _require_login(generation, await account, settings)
+    await login
     return settings.params(sandbox)
 
 
-async def _require_login(generation: Generation, account: Account, settings: Settings) -> None:
+async def _require_login(generation: Generation, settings: Settings) -> None:
     """Codex itself would find out only after connecting to the provider and retrying."""
+    account = await generation.look_up("account/read", {}, Account)
     if account.login or not account.requires_openai_auth or "model_provider" in (settings.config or ()):
         return
     config = (await generation.call("config/read", {}, dict))["config"]
@@ -63,9 +64,10 @@ async def _open(generation: Generation, method: str, settings: Settings, params:
     # A resumed thread's events can follow the reply at once, so its channel must be there first.
     channel = await _take_over(generation, params["threadId"], settings) if method == "thread/resume" else None
     try:
+        # The caller has the deadline. Without the reply, nobody could close the thread.
         reply = await generation.call(method, params, dict, timeout=math.inf)
-        opened = msgspec.convert(reply, ThreadOpened)
-    except (CodexError, msgspec.ValidationError) as error:
+        opened = _parse(method, reply)
+    except CodexError as error:
         if channel:
             channel.lose(error)
         raise
@@ -81,6 +83,13 @@ async def _open(generation: Generation, method: str, settings: Settings, params:
             raise
     settings.model, settings.effort = opened.model, opened.reasoning_effort
     return channel
+
+
+def _parse(method: str, reply: Json) -> ThreadOpened:
+    try:
+        return msgspec.convert(reply, ThreadOpened)
+    except msgspec.ValidationError as error:
+        raise unreadable(method, error) from None
 
 
 async def _take_over(generation: Generation, id: str, settings: Settings) -> Channel:

@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import os
-import weakref
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
 from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
@@ -53,7 +52,13 @@ class Thread:
         self.id = channel.id
         self._lifecycle = lifecycle
         self._resuming = asyncio.Lock()
-        self._attach(channel)
+        self._channel = channel
+        self._loop = asyncio.get_running_loop()
+
+    def __del__(self) -> None:
+        if not self._channel.lost:
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(self._channel.close)
 
     @property
     def model(self) -> str:
@@ -192,18 +197,7 @@ class Thread:
         with about_thread(self.id):
             channel = await open_channel(self._lifecycle, "thread/resume", earlier.settings, {"threadId": self.id})
         channel.spent += earlier.spent
-        self._finalizer.detach()
-        self._attach(channel)
-
-    def _attach(self, channel: Channel) -> None:
         self._channel = channel
-        self._finalizer = weakref.finalize(self, _close_soon, asyncio.get_running_loop(), channel)
-
-
-def _close_soon(loop: asyncio.AbstractEventLoop, channel: Channel) -> None:
-    if not channel.lost:
-        with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(channel.close)
 
 
 def _input(text: str, images: Sequence[StrPath]) -> list[dict[str, Any]]:
