@@ -1,5 +1,6 @@
 """The command line. This is the one place where an error becomes a message and an exit code."""
 
+import gc
 import io
 import sys
 from contextlib import suppress
@@ -10,10 +11,14 @@ NOT_REVIEWED = 3
 
 
 def main() -> NoReturn:
+    # Imports make many objects and no garbage. Searching them, as they load and again at exit, is a fifth of a command.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(_exit_code())
+    code = _exit_code()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _exit_code() -> int:

@@ -20,6 +20,7 @@ def result_of_job(job: Job, background: bool = False) -> Result:
 
         return start_in_background(job)
 
+    job.launch_codex()
     from foureyes.report.live import live_progress
     from foureyes.workflow.runner import run
     from foureyes.workflow.signals import run_until_signalled

@@ -6,7 +6,8 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
-from foureyes.codex import Codex, find_codex
+from foureyes.codex import Codex
+from foureyes.process import Launch
 
 IDLE_SECONDS = 300
 
@@ -27,9 +28,9 @@ class Engine:
     async def __aexit__(self, *_: object) -> None:
         await self._cleanup.aclose()
 
-    def codex(self, setting: str | None) -> Codex:
+    def codex(self, setting: str | None, launched: Launch | None = None) -> Codex:
         if setting not in self._clients:
-            self._clients[setting] = Codex(command=find_codex(setting), idle=self._idle, records=self._records)
+            self._clients[setting] = Codex(setting, idle=self._idle, records=self._records, launched=launched)
             self._cleanup.push_async_exit(self._clients[setting])
         return self._clients[setting]
 

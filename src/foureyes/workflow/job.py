@@ -1,15 +1,21 @@
 """One request, bound to its workflow and its settings."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from foureyes import config
 from foureyes.domain.events import Event
+from foureyes.domain.policy import limit_reached, needs_reading
 from foureyes.domain.requests import AnyRequest, PlanRequest, ReviewRequest
 from foureyes.domain.text import digest
 from foureyes.domain.workflow import Workflow
 from foureyes.workflow.project import Project
+
+if TYPE_CHECKING:
+    from foureyes.process import Launch
 
 
 class Job:
@@ -20,6 +26,7 @@ class Job:
         self.workflow = workflow
         self.request = request
         self.tree = tree
+        self.launched: Launch | None = None
         loaded = project.settings(workflow.footing)
         settings = loaded.settings
         self.settings = replace(
@@ -58,6 +65,19 @@ class Job:
     def key(self, request: ReviewRequest, tree: str) -> str:
         """A digest of the whole question that a round answers. The policy is pinned, so it is left out."""
         return digest(self.brief, tree, request.scope, request.focus, self.settings.checks, self.settings.effort)
+
+    def launch_codex(self) -> None:
+        """If this job will ask the model first thing, have Codex start while the caller imports the runner."""
+        from foureyes.codex import CodexNotFound, launch_codex
+
+        w, request = self.workflow, self.request
+        if isinstance(request, ReviewRequest):
+            is_new = self.tree and needs_reading(w, self.key(request, self.tree))
+            if not is_new or limit_reached(w) or self.settings.checks:
+                return
+        if w.phase == "idle":
+            with suppress(CodexNotFound, OSError):  # the job meets it again, and reports it
+                self.launched = launch_codex(self.settings.codex)
 
     def record(self, *events: Event) -> None:
         self.workflow = self.project.store.record(self.workflow.id, *events)

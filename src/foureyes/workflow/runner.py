@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 
 from msgspec.structs import replace
 
@@ -39,7 +39,9 @@ async def run(
     the job, which can be resumed. `on_running` is called once the workflow shows as running.
     """
     store = job.project.store
-    with store.lock(job.workflow.id) as lock:
+    with store.lock(job.workflow.id) as lock, ExitStack() as unused:
+        if job.launched:
+            unused.callback(job.launched.discard)
         if not lock.acquire():
             on_running()
             watch(Progress("Waiting for the job that is running in this workflow"))
@@ -89,6 +91,8 @@ async def _attempt(job: Job, engine: Engine | None, watch: Watcher, ask_permissi
     try:
         async with AsyncExitStack() as stack:
             engine = engine or await stack.enter_async_context(Engine(job.records))
+            if job.launched:
+                engine.codex(job.settings.codex, job.launched)
             await _until_cancelled(Activity(job, engine, watch, ask_permission))
     except WorkflowCancelled:
         pass
