@@ -10,9 +10,11 @@ from support.processes import keepers_of, kill_keepers, running, wait_until
 from support.programs import linux_only, owner_of, posix_only, program, read_pids
 
 from foureyes.process import spawn
+from foureyes.process.sweep import Sweep
 
 STUBBORN = program("ignore_term(); say(descendant(start_new_session=True)); linger()")
 INNER, OUTER = 0, 1
+MARKER = f"FOUREYES_TREE_{os.getpid()}"
 
 
 def test_the_tree_dies_with_its_owner(grade, witness):
@@ -82,6 +84,34 @@ async def test_losing_every_keeper_ends_in_a_sweep(grade):
 
 
 @posix_only
+def test_a_sweep_finds_the_child_of_a_member_that_forks_and_exits_during_the_scan(monkeypatch):
+    argv = program("say(); await_line(); descendant(start_new_session=True)")
+    list_pids = psutil.pids
+    env = {**os.environ, MARKER: "1"}
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as member:
+        member.stdout.readline()
+
+        def list_pids_then_let_it_fork():
+            pids = list_pids()
+            member.stdin.close()
+            member.wait()
+            return pids
+
+        monkeypatch.setattr(psutil, "pids", list_pids_then_let_it_fork)
+        receipt = Sweep(MARKER, keepers={}).run(grace=0)
+    assert (receipt.grade, len(receipt.killed)) == ("swept", 1)
+
+
+@linux_only
+def test_a_sweep_finds_a_member_that_is_forever_in_the_middle_of_an_exec():
+    again = '[ "$1" -gt 0 ] && exec sh -c "$0" "$0" $(($1 - 1))'
+    for _ in range(5):
+        with subprocess.Popen(["sh", "-c", again, again, "20000"], env={**os.environ, MARKER: "1"}) as member:
+            assert Sweep(MARKER, keepers={}).run(grace=0).grade == "swept"
+        assert member.returncode == -signal.SIGKILL
+
+
+@posix_only
 async def test_stopped_keepers_do_not_hold_up_a_stop(grade):
     async with spawn(STUBBORN, grace=0.05) as child:
         await child.stdout.readline()
@@ -119,6 +149,7 @@ async def test_orphans_are_reaped_while_the_child_runs():
 IN_A_SANDBOX = """
 import asyncio, ctypes, errno, struct, sys
 from foureyes.process import spawn
+from foureyes.process.sweep import Sweep
 
 LOAD_NUMBER, JUMP_IF_EQUAL, RETURN, ALLOW, FAIL = 0x20, 0x15, 0x06, 0x7FFF0000, 0x50000 | errno.EPERM
 PRCTL, PIDFD_OPEN, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = int(sys.argv[1]), 434, 22, 38

@@ -19,6 +19,10 @@ from .receipt import Member, Receipt
 
 KILL_SECONDS = 1.0
 POLL_SECONDS = 0.005
+SETTLE_SECONDS = 0.25
+MAX_LISTINGS = 20
+# Only Linux shows an exec halfway, and the others call nearly every process running.
+BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sys.platform == "linux" else ()
 
 if sys.platform == "win32":
     STOP = CONT = None
@@ -55,7 +59,7 @@ class Sweep:
         return Receipt(
             "unconfirmed" if survivors else "swept",
             killed=tuple(Member(pid, name) for pid, name in self._names.items() if pid not in survivors),
-            survivors=tuple(Member(pid, self._names.get(pid, "keeper")) for pid in survivors),
+            survivors=tuple(Member(pid, self._names.get(pid) or name_of(pid)) for pid in survivors),
         )
 
     def _end_members(self, grace: float) -> Instances:
@@ -88,44 +92,55 @@ class Sweep:
         return frozen | found
 
     def _scan(self) -> Instances:
+        """The members that ran at some time during the scan. One that has gone since may have left a child."""
         known = self._keepers | self.members
+        found = {pid: birth for pid, birth in known.items() if is_alive(pid, birth)}
+        spared = {os.getpid(), *(pid for pid, birth in self._keepers.items() if found.get(pid) == birth)}
         seen = _look_at_every_process(self._marker)
         children, sessions = defaultdict(list), defaultdict(list)
         for pid, sighting in seen.items():
             children[sighting.parent].append(pid)
             sessions[sighting.session].append(pid)
 
-        pending = [pid for pid, birth in known.items() if is_alive(pid, birth)]
-        pending += [pid for pid, sighting in seen.items() if sighting.marked]
-        found: Instances = {}
+        found |= {pid: sighting.birth for pid, sighting in seen.items() if sighting.marked}
+        pending = list(found)
         while pending:
             pid = pending.pop()
-            # Only an instance that held its pid from before the scan until now can lend relatives.
-            if pid in found or pid not in seen or not is_alive(pid, seen[pid].birth):
+            # Only an instance that held its pid from before we looked until now can lend relatives.
+            if pid not in seen or not is_alive(pid, found[pid]):
                 continue
-            found[pid] = seen[pid].birth
-            pending += children[pid]
-            if seen[pid].session in known:
-                pending += sessions.pop(seen[pid].session, [])
+            if pid not in spared and pid not in self._names:
+                self._names[pid] = name_of(pid)
+            session = seen[pid].session
+            for relative in (*children[pid], *(sessions.pop(session, ()) if session in known else ())):
+                if relative not in found:
+                    found[relative] = seen[relative].birth
+                    pending.append(relative)
 
-        for pid in (os.getpid(), *(pid for pid, birth in self._keepers.items() if is_alive(pid, birth))):
-            found.pop(pid, None)
+        found = {pid: birth for pid, birth in found.items() if pid not in spared}
         self.members |= found
-        self._names |= {pid: name_of(pid) for pid in found.keys() - self._names.keys()}
         return found
 
 
 def _look_at_every_process(marker: str) -> dict[int, Sighting]:
-    births = {}
-    for pid in psutil.pids():
-        with suppress(PermissionError):
-            births[pid] = birth_of(pid)
-    seen = {}
-    for pid, birth in births.items():
-        with suppress(psutil.NoSuchProcess, ProcessLookupError):
-            if birth is not None:
-                process = psutil.Process(pid)
-                seen[pid] = Sighting(birth, *_parent_and_session(process), _carries(process, marker))
+    """Look until no pid is new, or a member could fork and exit while we look at the others."""
+    seen: dict[int, Sighting] = {}
+    listed: set[int] = set()
+    deadline = time.monotonic() + SETTLE_SECONDS
+    for _ in range(MAX_LISTINGS):
+        if not (new := set(psutil.pids()) - listed):
+            break
+        listed |= new
+        # All births come first, so that none is of a later process than the one that a child names as its parent.
+        births = {}
+        for pid in new:
+            with suppress(PermissionError):
+                births[pid] = birth_of(pid)
+        for pid, birth in births.items():
+            with suppress(psutil.NoSuchProcess, ProcessLookupError):
+                if birth is not None:
+                    process = psutil.Process(pid)
+                    seen[pid] = Sighting(birth, *_parent_and_session(process), _carries(process, marker, deadline))
     return seen
 
 
@@ -137,11 +152,16 @@ def _parent_and_session(process: psutil.Process) -> tuple[int | None, int | None
     return None, None
 
 
-def _carries(process: psutil.Process, marker: str) -> bool:
+def _carries(process: psutil.Process, marker: str, deadline: float) -> bool:
     try:
-        return marker in process.environ()
+        # In the middle of an exec the environment reads as empty, so wait for a busy process to settle.
+        while not (environment := process.environ()):
+            if process.status() not in BUSY or process.pid == os.getpid() or time.monotonic() >= deadline:
+                return marker in process.environ()
+            time.sleep(POLL_SECONDS)
     except (psutil.AccessDenied, psutil.ZombieProcess, OSError):  # Systems have many ways to keep it from us.
         return False
+    return marker in environment
 
 
 def _signal_all(instances: Instances, number: int) -> None:
