@@ -18,10 +18,12 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial, wraps
 from pathlib import Path
 from statistics import median
 
 import psutil
+from harness import interleave, main
 
 from foureyes.process import Child, spawn, start
 
@@ -30,10 +32,15 @@ MAX_MEMORY_GROWTH = 2 * 2**20
 LINGER = "sleep 55"
 
 
+def blocking(function):
+    return wraps(function)(lambda *arguments: asyncio.run(function(*arguments)))
+
+
 def keepers_of(child: Child) -> list[psutil.Process]:
     return psutil.Process(child.pid).parents()[:2]
 
 
+@blocking
 async def cost() -> None:
     ours, stops, bare = [], [], []
     for _ in range(SPAWNS):
@@ -58,6 +65,7 @@ def tree_of(size: int) -> list[str]:
     return ["sh", "-c", f"for _ in $(seq {size - 1}); do {LINGER} & done; echo; read _"]
 
 
+@blocking
 async def stop_with_proof(size: int) -> float:
     async with spawn(tree_of(size)) as child:
         await child.stdout.readline()
@@ -87,10 +95,10 @@ def stop_with_psutil(size: int) -> float:
         return time.perf_counter() - began
 
 
-async def stop() -> None:
+def stop() -> None:
     for size in TREE_SIZES:
-        pairs = [(await stop_with_proof(size), stop_with_psutil(size)) for _ in range(STOPS)]
-        ours, theirs = (median(times) * 1000 for times in zip(*pairs, strict=True))
+        times = interleave(STOPS, ours=partial(stop_with_proof, size), theirs=partial(stop_with_psutil, size))
+        ours, theirs = times["ours"] * 1000, times["theirs"] * 1000
         print(f"stop {size} processes: {ours:.1f} ms with proof, psutil {theirs:.1f} ms ({theirs / ours:.2f}x)")
 
 
@@ -147,9 +155,12 @@ def usage() -> dict[str, int]:
 
 
 def survivors(variable: str) -> int:
-    return sum(variable in (process.info["environ"] or ()) for process in psutil.process_iter(["environ"]))
+    count = sum(variable in (process.info["environ"] or ()) for process in psutil.process_iter(["environ"]))
+    psutil.process_iter.cache_clear()  # Or everyone's environments would count as our memory.
+    return count
 
 
+@blocking
 async def cycles() -> None:
     chance, grades, survived = random.Random(1), Counter(), 0
     variable = f"CYCLES_{os.getpid()}"
@@ -167,8 +178,4 @@ async def cycles() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"cost": cost, "stop": stop, "cycles": cycles}
-    if not set(sys.argv[1:]) <= parts.keys():
-        sys.exit(__doc__)
-    for name in sys.argv[1:] or parts:
-        asyncio.run(parts[name]())
+    main(cost, stop, cycles)
