@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack, suppress
 
 import psutil
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
@@ -102,6 +103,7 @@ class Lifecycle(RuleBasedStateMachine):
         assert asyncio.all_tasks() == {asyncio.current_task()}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="The server needs flock.")
 def test_random_use_never_gives_two_processes_an_unsettled_call_or_a_survivor(tmp_path):
     (lock := tmp_path / "lock").touch()
 

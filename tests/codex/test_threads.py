@@ -57,12 +57,15 @@ async def test_a_thread_stays_read_only_through_start_resume_and_fork(codex, sav
     assert not (tmp_path / "made").exists()
 
 
-async def test_denied_paths_cannot_be_read(codex, model, tmp_path):
-    (tmp_path / "secret").write_text("swordfish")
-    model.script(Shell("cat secret"), lambda request: request.tool_output)
-    thread = await codex.start_thread(tmp_path, deny=["secret"])
+async def test_denied_paths_cannot_be_read_even_after_the_process_was_replaced(codex, model, tmp_path, home):
+    for folder in (tmp_path, home):
+        (folder / "secret").write_text("swordfish")
+    thread = await codex.start_thread(tmp_path, ephemeral=False, deny=iter(["secret", "~/secret"]))
 
-    assert "Permission denied" in await thread.run("Read")
+    for _ in range(2):
+        model.script(Shell(f"cat secret {home}/secret"), lambda request: request.tool_output)
+        assert (await thread.run("Read")).count("Permission denied") == 2
+        await codex.release()
 
 
 async def test_a_thread_that_codex_did_not_make_read_only_is_closed_unused(codex, tmp_path, monkeypatch):
@@ -129,6 +132,14 @@ async def test_options_that_cannot_hold_are_refused_before_codex_starts(codex, t
     with pytest.raises(TypeError, match="list of paths"):
         await codex.start_thread(tmp_path, deny=".env")
     assert codex.pid is None
+
+
+async def test_a_setting_that_could_overwrite_a_read_only_one_is_refused(codex, tmp_path):
+    for config in ({"features": {"goals": True}}, {"mcp_servers.mine.enabled": True}):
+        with pytest.raises(ValueError, match="keeps the thread read-only"):
+            await codex.start_thread(tmp_path, config=config)
+
+    assert await loaded(codex) == []
 
 
 async def test_a_difference_of_usage_is_one_turn_after_a_resume_and_a_fork(codex, saved, model):
@@ -237,6 +248,12 @@ async def test_closing_a_thread_ends_its_turn_and_unloads_it(codex, thread, mode
     assert await loaded(codex) == []
     with pytest.raises(ThreadLost, match="was closed"):
         await turn
+
+
+async def test_archiving_an_ephemeral_thread_closes_it(codex, thread):
+    await thread.archive()
+
+    assert await loaded(codex) == []
 
 
 async def test_a_thread_that_nobody_refers_to_is_unloaded(codex, tmp_path):

@@ -29,6 +29,7 @@ class Channel:
         self.saved = saved
         self.turn: Turn | None = None
         self.running: str | None = None
+        self.rerouted_to: str | None = None
         self.spent = Usage()
         self.reported = Usage()
         self.lost: Exception | None = None
@@ -95,7 +96,7 @@ class Channel:
     def _track(self, note: TurnNote) -> None:
         match note:
             case TurnStarted():
-                self.running = note.turn_id
+                self.running, self.rerouted_to = note.turn_id, None
                 self.saved = not self.settings.ephemeral
                 self._update()
             case TurnCompleted() if note.turn_id == self.running:
@@ -108,7 +109,7 @@ class Channel:
                 if note.turn_id == self.running and total.input >= before.input:
                     self.spent += total - before
             case ModelRerouted():
-                self.settings.model = note.to_model
+                self.rerouted_to = note.to_model
 
     def _update(self) -> None:
         if not self._unloaded.is_set() and (self.turn or self.running or not self.saved):

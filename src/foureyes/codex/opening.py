@@ -3,6 +3,7 @@
 import asyncio
 import math
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -44,7 +45,7 @@ async def _prepare(generation: Generation, settings: Settings) -> Json:
         sandbox = settings.writable_sandbox()
     else:
         request = partial(generation.look_up, reply=dict)
-        sandbox = await readonly_params(request, settings.cwd, [settings.cwd / path for path in settings.deny])
+        sandbox = await readonly_params(request, settings.cwd, list(map(Path, settings.deny)))
     await login
     return settings.params(sandbox)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -51,6 +52,7 @@ class Settings(Struct, kw_only=True):
             raise NotADirectoryError(f"A thread can't work in {self.cwd}, which is not a folder.")
         if isinstance(self.deny, str | os.PathLike):
             raise TypeError("`deny` must be a list of paths, not one path.")
+        self.deny = [self.cwd / Path(path).expanduser() for path in self.deny]
         if self.writable and self.deny:
             raise ValueError("`deny` works only in a read-only thread. Leave out `deny` or `writable`.")
         if self.on_approval and not self.writable:
@@ -58,7 +60,15 @@ class Settings(Struct, kw_only=True):
 
     def params(self, sandbox: Mapping[str, Any]) -> dict[str, Any]:
         """The parameters that open the thread, given those of its sandbox, which win over the caller's `config`."""
-        config = {**(self.config or {}), **sandbox.get("config", {})}
+        theirs, ours = self.config or {}, sandbox.get("config", {})
+        # Codex applies the keys in no fixed order, so a table and a key inside it would overwrite each other by chance.
+        for key, own in product(theirs, ours):
+            if key.startswith(f"{own}.") or own.startswith(f"{key}."):
+                raise ValueError(
+                    f"The setting {key!r} overlaps {own!r}, which keeps the thread read-only. "
+                    'Leave it out, or name each setting in it by its dotted key, as in "features.name".'
+                )
+        config = {**theirs, **ours}
         if self.effort:
             config["model_reasoning_effort"] = self.effort
         if self.on_question:

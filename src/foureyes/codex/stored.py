@@ -1,7 +1,9 @@
 """Threads as Codex keeps them on disk."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from foureyes.codex.errors import RpcError, ThreadBusy, ThreadLost
 from foureyes.codex.lifecycle import Lifecycle
@@ -32,8 +34,7 @@ async def read(lifecycle: Lifecycle, id: str) -> ThreadInfo:
 
 
 async def archive(lifecycle: Lifecycle, id: str) -> None:
-    await _move(lifecycle, "thread/archive", id, "no rollout found")
-    _note_unloaded(lifecycle, id)
+    await _put_away(lifecycle, id, partial(_move, lifecycle, "thread/archive", id, "no rollout found"))
 
 
 async def unarchive(lifecycle: Lifecycle, id: str) -> None:
@@ -44,13 +45,18 @@ async def unarchive(lifecycle: Lifecycle, id: str) -> None:
 
 async def delete(lifecycle: Lifecycle, id: str) -> None:
     with suppress(ThreadLost), about_thread(id):
-        await lifecycle.call("thread/delete", {"threadId": id}, object)
-    _note_unloaded(lifecycle, id)
+        await _put_away(lifecycle, id, partial(lifecycle.call, "thread/delete", {"threadId": id}, object))
 
 
-def _note_unloaded(lifecycle: Lifecycle, id: str) -> None:
-    """Codex says so too, but only after its reply."""
-    if lifecycle.current and (channel := lifecycle.current.router.channels.get(id)):
+async def _put_away(lifecycle: Lifecycle, id: str, request: Callable[[], Awaitable[object]]) -> None:
+    channel = lifecycle.current.router.channels.get(id) if lifecycle.current else None
+    if channel and channel.settings.ephemeral:
+        # Nothing is stored, and Codex would keep the thread loaded.
+        await asyncio.shield(channel.close())
+        return
+    await request()
+    if channel:
+        # Codex says so too, but only after its reply.
         channel.unloaded()
 
 

@@ -62,7 +62,8 @@ class Thread:
 
     @property
     def model(self) -> str:
-        return self._channel.settings.model or ""
+        """The thread's model, or the one that the provider put in its place for the latest turn."""
+        return self._channel.rerouted_to or self._channel.settings.model or ""
 
     @property
     def effort(self) -> str | None:
@@ -133,7 +134,7 @@ class Thread:
     async def steer(self, text: str, *, images: Sequence[StrPath] = ()) -> None:
         """Add to the prompt of the running turn."""
         channel = self._channel
-        if (turn := channel.turn) is None:
+        if (turn := channel.turn) is None or turn.ended:
             raise CodexError(f"No turn of ours is running on thread {self.id}. Start one with run() or stream().")
         await turn.begun.wait()
         params = {"threadId": self.id, "expectedTurnId": turn.id, "input": _input(text, images)}
@@ -158,7 +159,7 @@ class Thread:
         return Thread(self._lifecycle, channel)
 
     async def archive(self) -> None:
-        """Close a persistent thread and take it out of the user's list of sessions."""
+        """Close the thread and take it out of the user's list of sessions."""
         await archive(self._lifecycle, self.id)
 
     async def close(self) -> None:

@@ -52,6 +52,10 @@ class Turn:
         self.driver = self._generation.run(self._drive({**params, "clientUserMessageId": client_id}))
         self.driver.add_done_callback(lambda _: self._generation.drop(self))
 
+    @property
+    def ended(self) -> bool:
+        return self._outcome.done()
+
     async def read(self) -> list[Event]:
         """The events since the last read. After the last of them: nothing, or the turn's error."""
         while not self._events and not self._outcome.done():
