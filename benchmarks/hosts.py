@@ -91,14 +91,22 @@ def warm_review():
         assert len(model.requests) == asked + 1
         return took
 
+    def in_a_new_workflow():
+        call("git", "add", "-A", cwd=repo)
+        call("git", "commit", "-qm", "What passed", cwd=repo)
+        return on_a_new_change(over_mcp)
+
     with scratch() as (folder, model), connected(FOUREYES, "mcp", cwd=(repo := repository(folder / "repo"))) as request:
+        edit(repo)
         took = interleave(
             10,
-            ours=lambda: on_a_new_change(over_mcp),
+            first=in_a_new_workflow,
             bare=lambda: on_a_new_change(call, CODEX, "exec", "review", "--uncommitted", cwd=repo),
+            later=lambda: on_a_new_change(over_mcp),
         )
-    ratio = took["ours"] / took["bare"]
-    print(f"Warm MCP review: {ms(took['ours'])}, {ratio:.2f} times codex exec review ({ms(took['bare'])}).")
+    for round in ("first", "later"):
+        ratio, bare = took[round] / took["bare"], ms(took["bare"])
+        print(f"Warm MCP review, {round} round: {ms(took[round])}, {ratio:.2f} times codex exec review ({bare}).")
 
 
 if __name__ == "__main__":

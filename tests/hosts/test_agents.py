@@ -54,7 +54,7 @@ def test_the_agent_is_blocked_with_a_finding_fixes_it_and_passes(host, scope, py
         options = ("--allowedTools", server)
     else:
         install(host, repo.path if scope == "project" else None)
-        repo.commit()
+        repo.write(".git/info/exclude", ".claude\n.dsh\n.mcp.json\n")
     # As in the shell of another session. A headless one must still not wait for plans.
     os.environ["CLAUDE_CODE_SESSION_ATTENDED"] = "1"
     model.script(verdict(finding()), verdict(F1="fixed"))
@@ -66,7 +66,11 @@ def test_the_agent_is_blocked_with_a_finding_fixes_it_and_passes(host, scope, py
         witness.wait_until_none_survive()
 
     assert SKILL in json.dumps(agent.model.requests[0].body)
-    assert [FINDING in each.news for each in agent.model.requests] == [False] * 3 + [True] * 3 + [False]
+    *working, blocked, blocked_again, status, _ = (each.news for each in agent.model.requests)
+    assert FINDING not in "".join(working)
+    assert FINDING in blocked
+    assert FINDING in blocked_again
+    assert FINDING in status
     assert len(model.requests) == 2
     assert cli("verify").code == 0
 

@@ -93,6 +93,7 @@ def test_a_job_outlives_a_call_that_runs_out_of_time_or_is_cancelled(serve, repo
 
 
 def test_two_sessions_in_one_folder_never_touch_each_others_job(session, cli, serve, repo, model):
+    os.environ["CLAUDE_CODE_SESSION_ID"] = "ended"
     other, server = HostSession(cli, "second").start(), serve()
     repo.write("app.py", BUGGY)
     assert "several sessions" in server.call("review", path=str(repo.path), fails=True)
@@ -106,6 +107,8 @@ def test_two_sessions_in_one_folder_never_touch_each_others_job(session, cli, se
     other.hook("session-end")
     hold.release()
     assert server.result(held)["content"][0]["text"].startswith("status: passed")
+    # A server that was started for a session which has ended, as after `/clear`, works for the one that is left.
+    assert server.call("status").startswith("status: passed")
 
 
 def test_cancel_stops_a_job_and_is_no_way_around_a_limit(serve, repo, model):

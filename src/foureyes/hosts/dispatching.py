@@ -54,7 +54,8 @@ def deliver(project: Project, session: Session) -> str:
     from foureyes.workflow.bases import current_workflow, pin_session
 
     project.move(Path(session.root))
-    pin_session(project)
+    if project.store.is_running(pin_session(project)):
+        return ""
     tree = project.workspace.snapshot()
     workflow = current_workflow(project, ReviewRequest(), "")
     with project.store.lock(workflow.id) as lock:

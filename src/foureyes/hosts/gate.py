@@ -73,7 +73,7 @@ class Gate:
 
     def _is_signed_off(self, workflow: Workflow) -> bool:
         """Passes from any workflow count, if they lead here from the session's base or from the commit behind it."""
-        if any(entry.blocks for entry in workflow.ledger):
+        if any(each.blocks for each in workflow.ledger) or any(r.state == "unmet" for r in workflow.requirements):
             return (workflow.outcome.status, workflow.outcome.tree) == ("no_changes", self._tree)
         starts = self._project.store.verdicts.starts(workflow.repository, self._tree, workflow.policy.block_on)
         bases = (workflow.base.tree, workflow.footing.tree)

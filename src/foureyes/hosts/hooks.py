@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from foureyes.domain.errors import FoureyesError
 from foureyes.domain.text import digest, one_line
@@ -53,6 +54,8 @@ def _stop(project: Project, payload: Payload, host: str) -> int:
 def _session_end(project: Project, payload: Payload, host: str) -> int:
     Sessions(project.store.database).end(payload.session_id)
     dispatching.close_all(project, payload.session_id)
+    with suppress(OSError):
+        project.store.job_file(_inbox_name(payload), "lock").unlink()
     return 0
 
 
@@ -60,7 +63,7 @@ def _inbox(project: Project, payload: Payload, host: str) -> int:
     """Wait for a plan. The host starts a waiter at every stop, and a lock leaves one of them."""
     sessions = Sessions(project.store.database)
     id = enter(project, host).id
-    with project.store.lock(f"inbox-{digest(id)}") as lock:
+    with project.store.lock(_inbox_name(payload)) as lock:
         if not lock.acquire():
             return 0
         while (session := sessions.get(id)) and is_live(session):
@@ -69,6 +72,10 @@ def _inbox(project: Project, payload: Payload, host: str) -> int:
                 return WAKE_THE_AGENT
             time.sleep(INBOX_POLL_SECONDS)
     return 0
+
+
+def _inbox_name(payload: Payload) -> str:
+    return f"inbox-{digest(payload.session_id)}"
 
 
 EVENTS: dict[str, Callable[[Project, Payload, str], int]] = {

@@ -21,7 +21,7 @@ BY_REASON = {
 }
 BY_STATUS: dict[Status, str] = {
     "passed": "You may finish. Any further edit needs another `review`.",
-    "no_changes": "There is nothing to review.",
+    "no_changes": "There is nothing to review. For changes from before this session, call `review` with `everything`.",
     "planned": "Implement the plan, then call `review`.",
     "changes_requested": "Fix what blocks, or call `dispute` where the Reviewer is mistaken. Then call `review`.",
     "not_reviewed": "This is not a pass. Tell the user that it was not reviewed, and why.",
