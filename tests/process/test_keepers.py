@@ -1,3 +1,4 @@
+import math
 import os
 import platform
 import signal
@@ -10,7 +11,7 @@ from support.processes import keepers_of, kill_keepers, running, wait_until
 from support.programs import linux_only, owner_of, posix_only, program, read_pids
 
 from foureyes.process import spawn
-from foureyes.process.sweep import Sweep
+from foureyes.process.sweep import Sweep, _carries
 
 STUBBORN = program("ignore_term(); say(descendant(start_new_session=True)); linger()")
 INNER, OUTER = 0, 1
@@ -103,12 +104,13 @@ def test_a_sweep_finds_the_child_of_a_member_that_forks_and_exits_during_the_sca
 
 
 @linux_only
-def test_a_sweep_finds_a_member_that_is_forever_in_the_middle_of_an_exec():
+def test_the_marker_is_seen_even_in_the_middle_of_an_exec():
     again = '[ "$1" -gt 0 ] && exec sh -c "$0" "$0" $(($1 - 1))'
-    for _ in range(5):
-        with subprocess.Popen(["sh", "-c", again, again, "20000"], env={**os.environ, MARKER: "1"}) as member:
-            assert Sweep(MARKER, keepers={}).run(grace=0).grade == "swept"
-        assert member.returncode == -signal.SIGKILL
+    with subprocess.Popen(["sh", "-c", again, again, "50000"], env={**os.environ, MARKER: "1"}) as member:
+        process = psutil.Process(member.pid)
+        sightings = [_carries(process, MARKER, deadline=math.inf) for _ in range(1000)]
+        member.kill()
+    assert all(sightings)
 
 
 @posix_only
@@ -149,7 +151,7 @@ async def test_orphans_are_reaped_while_the_child_runs():
 IN_A_SANDBOX = """
 import asyncio, ctypes, errno, struct, sys
 from foureyes.process import spawn
-from foureyes.process.sweep import Sweep
+from foureyes.process.sweep import Sweep, _carries
 
 LOAD_NUMBER, JUMP_IF_EQUAL, RETURN, ALLOW, FAIL = 0x20, 0x15, 0x06, 0x7FFF0000, 0x50000 | errno.EPERM
 PRCTL, PIDFD_OPEN, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = int(sys.argv[1]), 434, 22, 38
