@@ -17,14 +17,15 @@ def settings_from(content):
 def test_the_environment_beats_the_repository_which_beats_the_user(monkeypatch):
     settings_from('model = "user"\neffort = "user"\nmax_rounds = 1')
     monkeypatch.setenv("FOUREYES_MAX_ROUNDS", "3")
-    settings = config.load(b'effort = "repository"\nmax_rounds = 2').settings
+    settings = config.load({"effort": "repository", "max_rounds": 2}).settings
     assert (settings.model, settings.effort, settings.max_rounds) == ("user", "repository", 3)
 
 
 def test_the_repository_names_no_program_until_that_is_trusted(monkeypatch):
     monkeypatch.delenv("FOUREYES_CODEX")
-    content = b'codex = "./x"\nchecks = ["./y"]\nexecutor = "cmd:./z"\nmax_rounds = 2'
-    assert config.load(content) == config.Loaded(config.Settings(max_rounds=2), ("codex", "checks", "executor"))
+    content = {"codex": "./x", "checks": ("./y",), "executor": "cmd:./z", "max_rounds": 2}
+    assert config.load(content).settings == config.Settings(max_rounds=2)
+    assert "(codex, checks, executor)" in config.load(content).notices[0]
     assert config.load(content, lambda _: True).settings.codex == "./x"
 
 

@@ -50,7 +50,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 class Loaded(Struct, frozen=True):
     settings: Settings
-    untrusted: tuple[str, ...]  # the keys of the repository's file that were left out
+    notices: tuple[str, ...] = ()  # about what was left out
 
 
 def state_folder() -> Path:
@@ -61,13 +61,14 @@ def user_file() -> Path:
     return _folder("user_config_path") / "config.toml"
 
 
-def load(repository_file: bytes | None = None, trusts: Callable[[str], bool] = lambda _: False) -> Loaded:
-    """`repository_file` is the content of the repository's file at the base, and `trusts` takes a `trust_digest`."""
-    shared = parse(repository_file or b"", f"{REPOSITORY_FILE} at the base")
+def load(shared: Mapping[str, Any] = {}, trusts: Callable[[str], bool] = lambda _: False) -> Loaded:
+    """`shared` is the repository's file, parsed, and `trusts` takes a `trust_digest`."""
     commands = commands_in(shared)
     untrusted = tuple(commands) if commands and not trusts(trust_digest(commands)) else ()
-    shared = {key: value for key, value in shared.items() if key not in untrusted}
-    return Loaded(Settings(**read(user_file()) | shared | _from_environment(os.environ)), untrusted)
+    allowed = {key: value for key, value in shared.items() if key not in untrusted}
+    settings = Settings(**read(user_file()) | allowed | _from_environment(os.environ))
+    notice = f"{REPOSITORY_FILE} names commands that aren't run ({', '.join(untrusted)}). See `foureyes trust`."
+    return Loaded(settings, (notice,) if untrusted else ())
 
 
 def commands_in(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -91,3 +91,30 @@ def test_a_plan_written_elsewhere_is_critiqued_and_adopted(cli, model, repo, tmp
 def test_a_plan_that_can_not_be_used_is_refused(cli, content, message):
     done = cli("plan", "--from", "-", input=content)
     assert (done.code, message in done.err) == (2, True)
+
+
+@pytest.mark.usefixtures("blocked")
+def test_commands_without_an_id_mean_the_workflow_that_was_last_asked_for(cli, model):
+    model.script(verdict())
+    assert (cli("review", "--commit", "HEAD").code, cli("status").code) == (0, 0)
+    assert (cli("review").code, cli("status").code, cli("dispute", "F1", "No.").code) == (1, 1, 0)
+
+
+@pytest.mark.usefixtures("blocked")
+def test_a_path_with_no_changes_says_nothing_of_the_rest(cli, repo):
+    repo.write("README.md", "Words.\n")
+    repo.git("add", "README.md")
+    repo.git("commit", "-qm", "words")
+    cli("review", "--base", "HEAD", "README.md")
+    assert cli("review", "README.md", "--json").json["status"] == "no_changes"
+    assert cli("status").code != 0
+
+
+def test_a_person_can_accept_a_file_that_can_not_be_read_until_it_changes(cli, model, repo):
+    repo.write("logo.png", bytes(range(256)))
+    model.default = verdict()
+    assert (cli("review").code, cli("waive", "logo.png", "--reason", "Ours.").code) == (4, 2)
+    assert cli.at_terminal("waive", "logo.png", "--reason", "Ours.", typing="y\n").code == 0
+    assert (cli("review").code, cli("verify").code) == (0, 0)
+    repo.write("logo.png", bytes(range(255)))
+    assert cli("review").code == 4

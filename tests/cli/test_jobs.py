@@ -165,3 +165,24 @@ def test_prune_removes_only_finished_workflows_and_only_when_told(cli, model, re
     assert usage["total"] == {"turns": 3, "input": 300, "cached": 120, "output": 30}
     assert [(day["repository"], day["model"]) for day in usage["days"]] == [(str(repo.path), "gpt-5.5")]
     assert "40%" in cli("usage").out
+
+
+def test_wait_covers_the_jobs_that_are_queued(cli, model, repo):
+    repo.write("README.md", "Words.\n")
+    hold = Hold(verdict())
+    model.script(hold, verdict(finding()))
+    with Witness() as witness:
+        assert (cli("review", "README.md", "--background").code, cli("review", "--background").code) == (0, 0)
+        waiter = cli.start("wait")
+        assert waiter.stderr.readline().strip()
+        hold.release()
+        assert cli.finish(waiter).code == 1
+        witness.wait_until_none_survive()
+
+
+def test_starting_over_ends_the_job_that_was_running(cli, model, hold):
+    review = cli.start("review", "--json")
+    assert hold.reached.wait(60)
+    model.script(verdict())
+    assert cli("review", "--new").code == 0
+    assert cli.finish(review).json["reason"] == "cancelled"

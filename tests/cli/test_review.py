@@ -77,8 +77,10 @@ def test_wrong_usage_exits_2_with_its_cause(cli, args, env, message):
     assert message in done.err
 
 
-def test_an_error_is_json_when_json_was_asked_for(cli):
-    assert cli("review", "--base", "nope", "--json").json["reason"] == "usage"
+@pytest.mark.parametrize("args", [["--base", "nope"], ["--bogus"], ["--base", "\udcff"]], ids=ascii)
+def test_an_error_is_json_when_json_was_asked_for(cli, args):
+    done = cli("review", *args, "--json")
+    assert (done.code, done.json["reason"]) == (2, "usage")
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_nothing_is_edited_before_the_plan_is_approved(cli, model, agent):
 
 
 def test_the_agent_can_dispute(cli, model, agent):
-    model.script(verdict(finding(), R1="met"), verdict(F1="withdrawn"))
+    model.script(verdict(finding(), R1="met"), verdict(F1="withdrawn", R1="met"))
     done = cli(*agent.doing(BUGGY, (None, "- **DISPUTE F1:** it is meant to.\nDISPUTE F9: no such")), "--yes")
     assert (done.code, done.json["findings"][0]["state"]) == (0, "withdrawn")
     assert "F1: it is meant to." in model.requests[2].prompt
@@ -101,3 +101,17 @@ def test_a_worktree_leaves_this_one_alone(cli, model, agent, repo):
 @pytest.mark.parametrize("executor", ["", "nobody", "cmd:no-such-program"])
 def test_a_wrong_executor_costs_nothing(cli, model, executor):
     assert (cli("run", "Make it add", "--executor", executor).code, model.requests) == (2, [])
+
+
+def test_a_review_in_between_does_not_lose_the_run(cli, model, agent):
+    cli(*agent.doing(FIXED))
+    assert cli("review").code == 0
+    model.script(verdict(R1="met"))
+    assert (cli("resume", "--yes", "--json").json["status"], len(agent.prompts)) == ("passed", 1)
+
+
+def test_an_agent_that_asks_for_a_review_itself_is_refused_at_once(cli, model, repo):
+    repo.write("app.py", FIXED)
+    model.script(plan())
+    done = cli("run", "Make it add", "--yes", "--json", "--executor", f'cmd:"{sys.executable}" -P -m foureyes review')
+    assert "does the reviewing" in done.json["message"]

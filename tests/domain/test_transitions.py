@@ -11,7 +11,7 @@ from foureyes.domain import events as e
 from foureyes.domain.answers import Coverage, Ruling
 from foureyes.domain.change import Base, FileStatus
 from foureyes.domain.errors import UsageError
-from foureyes.domain.findings import Anchor, Entry
+from foureyes.domain.findings import Entry
 from foureyes.domain.plan import Plan, Requirement
 from foureyes.domain.requests import ReviewRequest
 from foureyes.domain.result import result_of
@@ -32,9 +32,8 @@ def few(strategy):
 
 
 def entry(title, blocking=True):
-    anchor = Anchor("base", "a.py", "x")
     fields = {"id": "", "severity": "high", "file": "a.py", "line": 1, "body": ""}
-    return Entry(title=title, blocking=blocking, anchor=anchor, fingerprint=title, **fields)
+    return Entry(title=title, blocking=False, late=not blocking, anchors=(), fingerprint=title, **fields)
 
 
 def reading(tree, base="base", reasons=(None,)):
@@ -57,10 +56,11 @@ events = st.one_of(
     reviews.map(lambda event: event),
     st.sampled_from([BEGAN, e.Ended(), e.Extended(), e.Advanced(RunState()), e.Spent(Usage(1, 10, 0, 1))]),
     st.builds(e.Recalled, trees),
+    st.builds(e.FileWaived, st.just("f0"), trees, st.just("fine")),
     st.builds(e.Disputed, ids, st.just("no")),
     st.builds(e.Waived, ids, st.just("fine")),
     st.builds(e.Revisited, few(entries), st.dictionaries(ids, st.just("again"), max_size=1)),
-    st.builds(e.Rebased, st.builds(Base, st.just("c"), bases, st.just("")), st.none()),
+    st.builds(e.Rebased, st.builds(Base, st.just("c"), bases, st.just("")), st.booleans()),
     st.builds(e.Stopped, st.builds(Outcome, st.sampled_from(["passed", "not_reviewed"]), tree=trees)),
     st.just(e.Planned("task", Plan(summary="", requirements=(Requirement("R1", "works"),)))),
 )
@@ -87,8 +87,9 @@ def test_no_sequence_gives_a_pass_with_an_open_blocker_an_unread_file_or_another
             continue
         assert not any(finding.blocking for finding in result.findings)
         assert all(each.state in ("met", "waived") for each in workflow.requirements)
-        assert all(file.reviewed or file.reason in ("binary", "withheld") for file in result.files)
-        assert not result.files or any(file.reviewed for file in result.files)
+        unread = [file for file in result.files if not file.reviewed and file.path not in workflow.waived_files]
+        assert all(file.reason in ("binary", "withheld") for file in unread)
+        assert not unread or any(file.reviewed for file in result.files)
         assert any((round.base, round.tree) == (workflow.base.tree, result.tree) for round in read)
         assert not (isinstance(event, e.Reviewed) and event.moved)
 

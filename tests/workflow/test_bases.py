@@ -1,7 +1,7 @@
 """Committing, pushing, rebasing, `--new` and new branches hide nothing."""
 
 import pytest
-from support.answers import BUGGY, FIXED, finding, states, verdict
+from support.answers import BUGGY, FIXED, finding, plan, states, verdict
 from support.repos import Repo
 
 import foureyes
@@ -61,7 +61,9 @@ async def test_a_pass_under_laxer_rules_does_not_verify(repo, model, monkeypatch
     with monkeypatch.context() as lax:
         lax.setenv("FOUREYES_BLOCK_ON", "critical")
         assert (await foureyes.review(repo.path)).status == verified(repo) == "passed"
-    assert verified(repo) == "not_reviewed"
+    assert verified(repo) == "changes_requested"
+    model.script(verdict())
+    assert (await foureyes.review(repo.path, new=True)).status == "changes_requested"
 
 
 async def test_a_later_finding_takes_the_pass_back(repo, model):
@@ -118,7 +120,7 @@ async def test_after_a_rebase_the_whole_change_is_read_again_with_the_ledger_kep
     assert "theirs" not in model.requests[1].prompt
 
 
-@pytest.mark.parametrize("escape", ["new", "cancel", "branch", "commit", "rename", "reformat", "staged"])
+@pytest.mark.parametrize("escape", ["new", "cancel", "branch", "commit", "rename", "reformat", "comment"])
 async def test_a_finding_is_carried_over_while_its_code_is_there(repo, model, cli, escape):
     repo.write("app.py", BUGGY)
     model.script(verdict(finding()), verdict())
@@ -130,9 +132,8 @@ async def test_a_finding_is_carried_over_while_its_code_is_there(repo, model, cl
     elif escape == "branch":
         repo.git("checkout", "-qb", "fresh")
         options = {}
-    elif escape == "staged":
-        repo.git("add", "-A")
-        options = {"staged": True}
+    elif escape == "comment":
+        repo.write("app.py", BUGGY.replace("the sum", "a total"))
     elif escape == "commit":
         repo.commit()
     elif escape == "rename":
@@ -171,3 +172,110 @@ async def test_when_git_no_longer_has_a_reviewed_tree_the_whole_change_is_read_a
     repo.git("gc", "-q", "--prune=now")
     assert (await foureyes.review(repo.path)).status == "passed"
     assert "+other = 1" in model.requests[1].prompt
+
+
+async def test_a_passed_tree_that_now_undoes_other_peoples_work_is_read_again(repo, model, origin):
+    repo.git("checkout", "-qb", "work")
+    repo.write("app.py", FIXED)
+    repo.commit()
+    model.default = verdict()
+    await foureyes.review(repo.path)
+    origin.write("auth.py", "def check_auth(): ...\n")
+    origin.commit()
+    origin.git("push", "-q")
+    repo.git("fetch", "-q")
+    repo.git("reset", "-q", "--soft", "origin/main")
+    repo.git("commit", "-qm", "squashed")
+    assert (verified(repo), verified(repo, commit="HEAD")) == ("not_reviewed", "not_reviewed")
+    await foureyes.review(repo.path)
+    assert "-def check_auth" in model.requests[1].prompt
+
+
+async def test_a_pass_on_a_branch_verifies_its_last_commit(repo, model):
+    repo.git("checkout", "-qb", "work")
+    for content in (BUGGY, FIXED):
+        repo.write("app.py", content)
+        repo.commit()
+    model.script(verdict())
+    await foureyes.review(repo.path)
+    assert (verified(repo, commit="HEAD"), verified(repo, commit="HEAD~")) == ("passed", "not_reviewed")
+
+
+async def test_the_same_question_about_the_index_a_commit_or_another_branch_is_not_paid_for_again(repo, model):
+    repo.write("app.py", BUGGY)
+    model.script(verdict(finding(), finding("minor", "low")))
+    results = [await foureyes.review(repo.path)]
+    repo.git("add", "-A")
+    results.append(await foureyes.review(repo.path, staged=True))
+    repo.git("checkout", "-qb", "work")
+    repo.commit()
+    results += [await foureyes.review(repo.path), await foureyes.review(repo.path, commit="HEAD")]
+    assert [(r.status, len(r.open_findings)) for r in results] == [("changes_requested", 2)] * 4
+    assert len(model.requests) == 1
+
+
+async def test_a_fix_that_was_not_staged_does_not_clear_the_index(repo, model):
+    repo.write("app.py", BUGGY)
+    repo.git("add", "-A")
+    model.script(verdict(finding()), verdict(F1="fixed"), verdict())
+    await foureyes.review(repo.path)
+    repo.write("app.py", FIXED)
+    assert (await foureyes.review(repo.path)).status == "passed"
+    assert (await foureyes.review(repo.path, staged=True, focus="signs")).status == "changes_requested"
+    repo.git("checkout", "app.py")
+    assert verified(repo) == "changes_requested"
+
+
+async def test_verify_fails_while_a_requirement_is_unmet(repo, model):
+    model.script(plan("It logs."), verdict(R1="unmet"), verdict())
+    await foureyes.plan("Log it", repo.path)
+    repo.write("app.py", FIXED)
+    await foureyes.review(repo.path)
+    repo.git("add", "-A")
+    assert (await foureyes.review(repo.path, staged=True)).status == "passed"
+    assert verified(repo) == "changes_requested"
+
+
+@pytest.mark.parametrize("cause", ["edit", "deletion"])
+async def test_a_finding_outside_the_diff_is_carried_while_any_possible_cause_is_there(repo, model, cause):
+    repo.write("lib.py", "def helper(first): ...\n")
+    repo.commit()
+    readme = repo.write("README.md", "Some words of no consequence.\n")
+    repo.write("lib.py", "def helper(first, second): ...\n") if cause == "edit" else repo.git("rm", "-q", "lib.py")
+    model.script(verdict(finding("a caller breaks")), verdict())
+    await foureyes.review(repo.path)
+    readme.unlink()
+    repo.git("checkout", "-qb", "fresh")
+    assert (await foureyes.review(repo.path)).status == "changes_requested"
+
+
+@pytest.mark.parametrize("command", [("prune", "--yes"), ("cancel",)])
+async def test_neither_prune_nor_cancel_moves_the_base_past_unreviewed_commits(repo, model, cli, command):
+    repo.write("app.py", FIXED)
+    model.default = verdict()
+    await foureyes.review(repo.path)
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    assert (cli(*command).code, verified(repo)) == (0, "not_reviewed")
+    await foureyes.review(repo.path)
+    assert "a - b" in model.requests[1].prompt
+
+
+async def test_a_named_base_is_kept_only_if_it_is_older_than_the_default_one(repo, model):
+    first = repo.git("rev-parse", "HEAD")
+    repo.write("lib.py", "x = 1\n")
+    fork = repo.commit()
+    repo.git("checkout", "-qb", "work")
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    model.default = verdict()
+    bases = [(await foureyes.review(repo.path, base=base)).base for base in ("HEAD", None, first, None)]
+    assert bases[1:] == [fork, first, first]
+
+
+async def test_starting_over_gives_a_finding_no_new_rounds(repo, model, monkeypatch):
+    monkeypatch.setenv("FOUREYES_MAX_ROUNDS", "1")
+    repo.write("app.py", BUGGY)
+    model.script(verdict(finding()))
+    await foureyes.review(repo.path)
+    assert ((await foureyes.review(repo.path, new=True)).reason, len(model.requests)) == ("round_limit", 1)

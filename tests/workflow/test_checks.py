@@ -89,3 +89,9 @@ def test_the_repositorys_commands_run_only_once_a_person_trusts_them(repo, model
     assert "exit 7" in cli.at_terminal("trust", typing="y\n").out
     assert cli("review", "--json").json["reason"] == "check_failed"
     assert commit_check("exit 8")["checks"] == []
+
+
+async def test_the_values_of_secret_variables_are_not_shown(repo, python, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "sk-dummy-12345")
+    check = python("import os\nprint(os.environ['SOME_API_KEY'])\nraise SystemExit(1)")
+    assert (await foureyes.review(repo.path, checks=[check])).checks[0].output.strip() == "[withheld]"

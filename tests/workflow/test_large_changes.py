@@ -66,6 +66,26 @@ async def test_one_incomplete_part_is_no_review(repo, model):
     model.script(verdict(complete=False))
     model.default = verdict()
     assert (await foureyes.review(repo.path)).reason == "incomplete"
+    assert (await foureyes.review(repo.path)).status == "passed"
+    assert [bool(is_part(request)) for request in model.requests[3:]] == [True, False]
+
+
+async def test_a_parts_finding_outlasts_a_failed_round_and_an_edit_elsewhere(repo, model):
+    write(repo, {name: lines(name, 200_000) for name in "ab"})
+    found = verdict(finding(file="a.py"))
+    model.script(*[lambda request: found if "+a_000001" in request.prompt else verdict()] * 2, NO_QUOTA)
+    model.default = verdict()
+    await foureyes.review(repo.path)
+    repo.write("later.md", "Words.\n")
+    assert (await foureyes.review(repo.path)).status == "changes_requested"
+
+
+async def test_the_token_budget_holds_between_parts(repo, model, monkeypatch):
+    monkeypatch.setenv("FOUREYES_CONCURRENCY", "1")
+    monkeypatch.setenv("FOUREYES_MAX_TOKENS", "100")
+    write(repo, {name: lines(name, 200_000) for name in "abc"})
+    model.default = verdict()
+    assert ((await foureyes.review(repo.path)).reason, len(model.requests)) == ("token_limit", 1)
 
 
 async def test_a_change_past_the_limit_is_refused_before_anything_is_spent(repo, model):
@@ -78,6 +98,8 @@ async def test_a_change_past_the_limit_is_refused_before_anything_is_spent(repo,
 async def test_text_too_large_to_read_is_never_passed(repo, model):
     repo.write("app.py", "x = 1\n")
     write(repo, {"huge": lines("huge", 12_000_000)})
+    model.script(verdict())
     result = await foureyes.review(repo.path)
-    assert (result.status, result.reason, model.requests) == ("needs_decision", "unreadable", [])
+    assert (result.status, result.reason) == ("needs_decision", "unreadable")
+    assert "+x = 1" in model.requests[0].prompt
     assert "huge.py" in result.message

@@ -59,3 +59,11 @@ async def test_each_role_has_its_own_model_and_effort(repo, model, home):
     await foureyes.review(repo.path)
     used = [(request.body["model"], request.body["reasoning"]["effort"]) for request in model.requests]
     assert used == [("gpt-6.2-sol", "high"), ("gpt-5.5", "low")]
+
+
+async def test_a_requirement_that_was_met_must_be_found_met_again_after_an_edit(repo, model):
+    model.script(plan("It adds."), verdict(R1="met"), verdict())
+    await foureyes.plan("Make it add", repo.path)
+    for content, status in ((FIXED, "passed"), (BUGGY, "changes_requested")):
+        repo.write("app.py", content)
+        assert (await foureyes.review(repo.path)).status == status

@@ -172,3 +172,32 @@ async def test_undoing_the_whole_change_is_no_changes(repo, model):
     repo.git("checkout", "app.py")
     result = await foureyes.review(repo.path)
     assert (result.status, result.findings, len(model.requests)) == ("no_changes", (), 1)
+
+
+async def test_a_closer_look_at_a_tree_that_passed_can_block_it(repo, model):
+    model.script(verdict(), verdict(finding(severity="medium")))
+    await foureyes.review(repo.path)
+    assert (await foureyes.review(repo.path, effort="high")).status == "changes_requested"
+
+
+async def test_rules_that_a_later_edit_brings_into_play_are_sent(repo, model):
+    repo.write("AGENTS.md", "ROOT-RULE")
+    repo.write("pay/AGENTS.md", "PAY-RULE")
+    repo.commit()
+    model.default = verdict()
+    for name in ("a.py", "pay/b.py", "pay/c.py"):
+        repo.write(name, "x = 1\n")
+        await foureyes.review(repo.path)
+    sent = [("ROOT-RULE" in request.prompt, "PAY-RULE" in request.prompt) for request in model.requests]
+    assert sent == [(True, False), (False, True), (False, False)]
+
+
+async def test_broken_settings_can_not_pass_and_their_repair_can(repo, model):
+    repo.write(".foureyes.toml", "max_round = 3")
+    with pytest.raises(foureyes.UsageError, match="max_rounds"):
+        await foureyes.review(repo.path)
+    repo.commit()
+    repo.write(".foureyes.toml", "max_rounds = 3")
+    model.script(verdict())
+    result = await foureyes.review(repo.path, new=True)
+    assert (result.status, "broken at the base" in result.notices[0]) == ("passed", True)

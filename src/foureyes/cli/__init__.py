@@ -6,8 +6,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-WRONG_USAGE = 2
-NOT_REVIEWED = 3
+from foureyes.domain.errors import NOT_REVIEWED, WRONG_USAGE, FoureyesError, UsageError
 
 
 def main() -> NoReturn:
@@ -23,8 +22,6 @@ def main() -> NoReturn:
 
 def _exit_code() -> int:
     """Never 1 for a failure of ours, since 1 means that changes are requested."""
-    from foureyes.domain.errors import FoureyesError, UsageError
-
     try:
         return _dispatch()
     except UsageError as error:
@@ -48,20 +45,32 @@ def _dispatch() -> int:
     try:
         code: int | None = foureyes.main(prog_name="foureyes", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
-        return WRONG_USAGE
+        if not _wants_json():
+            error.show()
+            return WRONG_USAGE
+        raise UsageError(error.format_message()) from error
     except click.Abort as error:
         raise KeyboardInterrupt from error
     return code or 0
 
 
+def _wants_json() -> bool:
+    """Asked of the raw arguments, since they may be what is wrong."""
+    return "--json" in sys.argv
+
+
 def _fail(message: str, code: int) -> int:
     from foureyes.cli.output import say, write_json
+    from foureyes.domain.text import well_formed
 
     with suppress(OSError):
         say(f"foureyes: {message}")
-        if "--json" in sys.argv:
+        if _wants_json():
             write_json(
-                {"status": "not_reviewed", "reason": "usage" if code == WRONG_USAGE else "error", "message": message}
+                {
+                    "status": "not_reviewed",
+                    "reason": "usage" if code == WRONG_USAGE else "error",
+                    "message": well_formed(message),
+                }
             )
     return code

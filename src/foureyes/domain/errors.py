@@ -1,5 +1,8 @@
 """Errors whose message is meant for the user: it says what happened and what to do."""
 
+WRONG_USAGE = 2
+NOT_REVIEWED = 3
+
 
 class FoureyesError(Exception):
     """The job could not be done. The command line exits with 3."""

@@ -29,7 +29,7 @@ class Cancelled(Event, frozen=True):
 
 class Rebased(Event, frozen=True):
     base: Base
-    ref: str | None
+    named: bool
 
 
 class Revisited(Event, frozen=True):
@@ -37,6 +37,7 @@ class Revisited(Event, frozen=True):
 
     inherited: tuple[Entry, ...]
     reopened: dict[str, str]  # why, by id
+    changed: tuple[str, ...] = ()  # waived files that are no longer as they were
 
 
 class ThreadStarted(Event, frozen=True):
@@ -72,7 +73,7 @@ class Place(Struct, frozen=True):
     file: str
     line: int | None
     excerpt: Excerpt | None
-    anchor: Anchor
+    anchors: tuple[Anchor, ...]
 
 
 class Reviewed(Event, frozen=True, kw_only=True):
@@ -84,6 +85,13 @@ class Reviewed(Event, frozen=True, kw_only=True):
     coverage: tuple[Coverage, ...] = ()
     places: dict[str, Place] = {}  # where the earlier findings are now
     heard: dict[str, str] = {}  # the disputes that were in the prompt
+
+
+class Adopted(Event, frozen=True):
+    """Another workflow's round answers the present request. Its findings come with it."""
+
+    round: Round
+    entries: tuple[Entry, ...]
 
 
 class Recalled(Event, frozen=True):
@@ -105,6 +113,14 @@ class Disputed(Event, frozen=True):
 
 class Waived(Event, frozen=True):
     id: str
+    reason: str
+
+
+class FileWaived(Event, frozen=True):
+    """A person accepts a file that can't be read, as it is in this tree."""
+
+    path: str
+    tree: str
     reason: str
 
 

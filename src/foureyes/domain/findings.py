@@ -47,7 +47,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 class Anchor(Struct, frozen=True):
-    """A piece of the change that a finding was raised against. While it is in a tree, the finding's code is there."""
+    """A piece of the change that a finding was raised against. With no text, it is the deletion of the file."""
 
     base: str
     path: str
@@ -57,7 +57,8 @@ class Anchor(Struct, frozen=True):
 class Entry(Finding, frozen=True, kw_only=True):
     """A finding in the ledger. Here `blocking` says whether it blocks for as long as it is open."""
 
-    anchor: Anchor
+    anchors: tuple[Anchor, ...]  # while one of these is in a tree, the finding's code is there
+    late: bool = False  # minor, and first seen in code that an earlier round had let through
     open_in: tuple[str, ...] = ()  # the trees in which a round left it open
 
     @property

@@ -40,7 +40,8 @@ def admit(ledger: Ledger, raised: Iterable[Entry], round: int) -> Ledger:
             entries.append(mark(replace(new, id=f"F{len(entries) + 1}"), round, "opened"))
         elif (old := entries[known]).state != "waived" or RANK[new.severity] > RANK[old.severity]:
             severity = max(old.severity, new.severity, key=RANK.__getitem__)
-            old = replace(old, severity=severity, blocking=old.blocking or new.blocking, body=new.body)
+            body = old.body if new.body in old.body else f"{old.body}\n\n{new.body}"
+            old = replace(old, severity=severity, blocking=old.blocking or new.blocking, body=body)
             entries[known] = old if old.state == "open" else mark(old, round, "reopened", state="open")
     return tuple(entries)
 
@@ -55,9 +56,22 @@ def carry(ledger: Ledger, inherited: Iterable[Entry], round: int) -> Ledger:
 
 
 def note_open(ledger: Ledger, tree: str) -> Ledger:
-    return tuple(
-        replace(e, open_in=(*e.open_in, tree)) if e.state == "open" and tree not in e.open_in else e for e in ledger
-    )
+    """Remember what is open in this tree, and forget what has just been ruled fixed in it."""
+
+    def noted(entry: Entry) -> Entry:
+        if entry.state == "open" and tree not in entry.open_in:
+            return replace(entry, open_in=(*entry.open_in, tree))
+        if entry.state == "fixed" and tree in entry.open_in:
+            return replace(entry, open_in=tuple(each for each in entry.open_in if each != tree))
+        return entry
+
+    return tuple(map(noted, ledger))
+
+
+def as_of(tree: str, entries: Iterable[Entry]) -> Ledger:
+    """The findings that a round left open in this very tree. What was fixed since isn't fixed in it."""
+    found = (entry for entry in entries if tree in entry.open_in and entry.state != "withdrawn")
+    return tuple(replace(entry, state="open") if entry.state == "fixed" else entry for entry in found)
 
 
 def _same_defect(old: Entry, new: Entry) -> bool:

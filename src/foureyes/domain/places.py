@@ -1,6 +1,9 @@
 """Tying a finding to code, so that it can be recognised after edits and in other workflows."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 
 from foureyes.domain.change import FileChange
 from foureyes.domain.findings import Anchor, Entry, Excerpt
@@ -8,7 +11,9 @@ from foureyes.domain.hunks import lines_of
 
 EXCERPT_MARGIN = 2
 EXCERPT_WIDTH = 400
-ANCHOR_LENGTHS = range(16, 400)  # long enough not to be found by chance
+ANCHOR_LENGTHS = range(8, 400)  # long enough not to be found by chance
+MAX_ANCHORS = 20
+TRAILING_COMMENT = re.compile(r"(?<=\S)[ \t]+(?:#|//).*")
 
 
 def excerpt_of(source: str | None, line: int | None) -> Excerpt | None:
@@ -31,46 +36,59 @@ def line_now(entry: Entry, source: str | None) -> int | None:
     return min(same, key=lambda number: abs(number - was), default=min(was, len(lines)))
 
 
-def anchor_for(file: str, line: int | None, base: str, changes: Sequence[FileChange]) -> Anchor:
-    """The changed code nearest to the finding. One outside the change is tied to the change's first edit."""
-    for change in sorted(changes, key=lambda change: change.path != file):
-        lines = list(lines_of(change.patch))
-        kept = [each for each in lines if each.mark != "-"]
-        edited = [each.number for each in lines if each.mark != " "]
-        if not (kept and edited):
-            continue
-        centre = min(edited, key=lambda number: abs(number - (line or 1)))
-        # Where lines were only removed, what is new is that their neighbours now meet.
-        added = any(each.mark == "+" and each.number == centre for each in kept)
-        for margin in range(0 if added else 1, EXCERPT_MARGIN + 2):
-            text = _squeeze(each.text for each in kept if abs(each.number - centre) <= margin)
-            if len(text) >= ANCHOR_LENGTHS.start:
-                break
-        return Anchor(base, change.path, text[: ANCHOR_LENGTHS.stop])
-    return Anchor(base, file, "")
+def anchors_for(file: str, line: int | None, base: str, changes: Sequence[FileChange]) -> tuple[Anchor, ...]:
+    """The changed code nearest to the finding. One outside the change could be due to any file's edit."""
+    causes = [change for change in changes if change.path == file and change.patch] or changes
+    anchors = (_anchor(change, line or 1, base) for change in causes)
+    return tuple(islice(filter(None, anchors), MAX_ANCHORS))
 
 
-def is_there(anchor: Anchor, tree: str, sources: Mapping[str, str]) -> bool:
-    """Whether the anchored code is in `sources`: the text of its file, and of those that it may have moved to."""
-    if tree == anchor.base:
-        return False
-    if not anchor.text:
-        return anchor.path not in sources  # the change only deleted files
-    return any(anchor.text in _squeeze([source]) for source in sources.values())
+def is_there(entry: Entry, tree: str, sources: Mapping[str, str]) -> bool:
+    """Whether the finding's code is in the tree. `sources` has the text of its anchors' files, where they exist."""
+    return any(
+        anchor.text in _squeeze(sources.get(anchor.path, "")) if anchor.text else anchor.path not in sources
+        for anchor in entry.anchors
+        if tree != anchor.base
+    )
+
+
+def moved_into(added: str, entries: Iterable[Entry]) -> list[Entry]:
+    """Those whose code is among these added lines, whatever its file is called now."""
+    code = _squeeze(added)
+    return [entry for entry in entries if any(anchor.text and anchor.text in code for anchor in entry.anchors)]
 
 
 def waiver_holds(entry: Entry, tree: str, sources: Mapping[str, str]) -> bool:
     """A waiver covers the lines that the person saw."""
     if entry.excerpt is None:
-        return is_there(entry.anchor, tree, sources)
+        return is_there(entry, tree, sources)
     lines = _shown(sources.get(entry.file, ""))
     return "\n".join(("", *entry.excerpt.lines, "")) in "\n".join(("", *lines, ""))
+
+
+def _anchor(change: FileChange, line: int, base: str) -> Anchor | None:
+    if change.kind == "deleted":
+        return Anchor(base, change.path, "")
+    lines = list(lines_of(change.patch))
+    kept = [each for each in lines if each.mark != "-"]
+    edited = (each.number for each in lines if each.mark != " ")
+    centre = min(edited, key=lambda number: abs(number - line), default=0)
+    # Where lines were only removed, what is new is that their neighbours now meet.
+    added = any(each.mark == "+" and each.number == centre for each in kept)
+    for margin in range(0 if added else 1, EXCERPT_MARGIN + 2):
+        text = _squeeze("\n".join(each.text for each in kept if abs(each.number - centre) <= margin))
+        if len(text) >= ANCHOR_LENGTHS.start:
+            break
+    if text:
+        return Anchor(base, change.path, text[: ANCHOR_LENGTHS.stop])
+    return Anchor(base, change.old_path, "") if change.old_path else None
 
 
 def _shown(source: str) -> list[str]:
     return [text.rstrip("\r")[:EXCERPT_WIDTH] for text in source.removesuffix("\n").split("\n")]
 
 
-def _squeeze(lines: Iterable[str]) -> str:
-    """Without white space, so that reformatting sheds no finding."""
-    return "".join("".join(lines).split())
+@lru_cache(maxsize=32)
+def _squeeze(code: str) -> str:
+    """Without white space or the comments that end lines, so that editing those sheds no finding."""
+    return "".join(TRAILING_COMMENT.sub("", code).split())

@@ -56,10 +56,15 @@ def plan_from(answer: PlanAnswer, source: str | None, replies: tuple[Reply, ...]
     )
 
 
-def cover(requirements: Iterable[Requirement], coverage: Iterable[Coverage]) -> tuple[Requirement, ...]:
-    """Apply the Reviewer's word on each requirement. One that it leaves out stays as it was; `unmet` wins a tie."""
+def cover(requirements: Iterable[Requirement], coverage: Iterable[Coverage], edited: bool) -> tuple[Requirement, ...]:
+    """Apply the Reviewer's word; `unmet` wins a tie. An earlier word holds only if nothing was `edited` since."""
     said = {c.id.strip().upper(): c for c in sorted(coverage, key=lambda c: c.status == "unmet")}
-    return tuple(
-        replace(r, state=said[r.id].status, evidence=said[r.id].evidence) if r.id in said and r.state != "waived" else r
-        for r in requirements
-    )
+
+    def covered(requirement: Requirement) -> Requirement:
+        if requirement.state == "waived":
+            return requirement
+        if word := said.get(requirement.id):
+            return replace(requirement, state=word.status, evidence=word.evidence)
+        return Requirement(requirement.id, requirement.text) if edited and requirement.state == "met" else requirement
+
+    return tuple(map(covered, requirements))

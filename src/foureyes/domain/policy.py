@@ -1,10 +1,12 @@
 """What blocks, and what a round's findings add up to. The model never chooses a status."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
 
 from foureyes.domain.answers import Reported
 from foureyes.domain.change import FileChange, FileStatus
-from foureyes.domain.findings import RANK
+from foureyes.domain.findings import RANK, Entry
 from foureyes.domain.hunks import touches
 from foureyes.domain.workflow import Outcome, Policy, Round, Status, Workflow
 
@@ -12,10 +14,20 @@ TOUCH_MARGIN = 3  # lines
 LIMITS = ("round_limit", "token_limit", "no_progress")  # the reasons that a person can lift
 
 
-def is_blocking(finding: Reported, policy: Policy, settled: bool) -> bool:
-    """So that loops end, a late minor finding in `settled` code is a note, unless the latest edit broke that code."""
-    late = settled and not finding.regression and RANK[finding.severity] <= RANK["medium"]
-    return RANK[finding.severity] >= RANK[policy.block_on] and not late
+class LimitReached(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+def is_late(finding: Reported, settled: bool) -> bool:
+    """So that loops end, a new minor finding in `settled` code is a note, unless the latest edit broke that code."""
+    return settled and not finding.regression and RANK[finding.severity] <= RANK["medium"]
+
+
+def weigh(entry: Entry, policy: Policy) -> Entry:
+    """With `blocking` set. One that blocked under a stricter policy goes on blocking."""
+    is_severe = RANK[entry.severity] >= RANK[policy.block_on]
+    return replace(entry, blocking=entry.blocking or (is_severe and not entry.late))
 
 
 def is_settled(file: str, line: int, earlier: Round | None, edits: Mapping[str, FileChange]) -> bool:
@@ -31,35 +43,33 @@ def limit_reached(workflow: Workflow) -> Outcome | None:
         return Outcome(
             "needs_decision", "round_limit", f"{workflow.failed_rounds} rounds in a row ended without a pass."
         )
-    if policy.max_tokens is not None and workflow.tokens_since_pass >= policy.max_tokens:
-        return Outcome("needs_decision", "token_limit", f"The budget of {policy.max_tokens:,} tokens is used up.")
+    return over_budget(workflow)
+
+
+def over_budget(workflow: Workflow) -> Outcome | None:
+    budget = workflow.policy.max_tokens
+    if budget is not None and workflow.tokens_since_pass >= budget:
+        return Outcome("needs_decision", "token_limit", f"The budget of {budget:,} tokens is used up.")
     return None
 
 
-def unreadable(files: Iterable[FileStatus]) -> Outcome | None:
+def unread(workflow: Workflow, files: Sequence[FileStatus]) -> Outcome | None:
     """Why these files can't be signed off, whatever the Reviewer says of the rest."""
-    files = tuple(files)
-    if huge := [each.path for each in files if each.reason == "too large"]:
-        message = f"Too large to read: {', '.join(huge)}. Remove it, or add it to .gitignore."
-        return Outcome("needs_decision", "unreadable", message)
-    if files and not any(each.reviewed for each in files):
-        return Outcome(
-            "needs_decision", "unreadable", "Every changed file is binary or withheld, so none was reviewed."
-        )
+    missed = [each for each in files if not each.reviewed and each.path not in workflow.waived_files]
+    if huge := [each.path for each in missed if each.reason == "too large"]:
+        return Outcome("needs_decision", "unreadable", f"Too large to read: {', '.join(huge)}.")
+    if missed and not any(each.reviewed for each in files):
+        return Outcome("needs_decision", "unreadable", "Every changed file is binary or withheld, so none can be read.")
     return None
-
-
-def has_blockers(workflow: Workflow) -> bool:
-    return any(each.blocks for each in workflow.ledger) or any(each.blocks for each in workflow.requirements)
 
 
 def verdict(workflow: Workflow, round: Round, moved: bool) -> Outcome:
     """The status of a round's tree, given the ledger as it is now."""
-    if has_blockers(workflow):
+    if workflow.blockers:
         return limit_reached(workflow) or Outcome("changes_requested")
     if moved or round.base != workflow.base.tree:
         return Outcome("not_reviewed", "stale", "The files changed during the review, so it signs off nothing.")
-    return unreadable(round.files) or Outcome("passed")
+    return unread(workflow, round.files) or Outcome("passed")
 
 
 def needs_reading(workflow: Workflow, key: str) -> bool:

@@ -18,6 +18,7 @@ class ReviewRequest(Request, frozen=True, kw_only=True, tag="review"):
     branch: str | None = None
     focus: str = ""
     checks: tuple[str, ...] = ()
+    new: bool = False
 
     @property
     def subject(self) -> str:

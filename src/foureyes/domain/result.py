@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from foureyes.domain.change import FileStatus
+from foureyes.domain.errors import WRONG_USAGE
 from foureyes.domain.findings import RANK, Finding
 from foureyes.domain.plan import Plan
 from foureyes.domain.policy import EXIT_CODES
@@ -37,7 +38,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        return EXIT_CODES[self.status]
+        return WRONG_USAGE if self.reason == "usage" else EXIT_CODES[self.status]
 
     @property
     def open_findings(self) -> tuple[Finding, ...]:
@@ -88,7 +89,7 @@ def next_step(result: Result) -> str:
         "unverified": "Run `foureyes review`.",
         "interrupted": "Run `foureyes resume` to continue.",
         "approval": "Run `foureyes resume` at a terminal to approve the plan.",
-        "unreadable": "A person has to judge those files.",
+        "unreadable": "Ignore those files in git, or have a person accept them: `foureyes waive PATH --reason TEXT`.",
         "cancelled": "Run `foureyes review` to start another workflow.",
     }
     by_status: dict[Status, str] = {
@@ -96,7 +97,7 @@ def next_step(result: Result) -> str:
         "changes_requested": "Fix what blocks, or `foureyes dispute ID TEXT`, then run `foureyes review` again.",
         "not_reviewed": "This is not a pass. Try again with `foureyes resume`.",
         "needs_input": "Reply with `foureyes answer TEXT`.",
-        "needs_decision": "A person decides: `foureyes resume` to go on, or `foureyes waive ID --reason TEXT`.",
+        "needs_decision": "At a terminal, a person can `foureyes resume`, or `foureyes waive ID --reason TEXT`.",
         "running": f"Run `foureyes wait {result.workflow}` for the result.",
     }
     return by_reason.get(result.reason or "") or by_status.get(result.status, "")

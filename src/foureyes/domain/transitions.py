@@ -10,6 +10,7 @@ from foureyes.domain import ledger, policy
 from foureyes.domain.errors import UsageError
 from foureyes.domain.findings import Entry
 from foureyes.domain.plan import Requirement, cover
+from foureyes.domain.requests import RunRequest
 from foureyes.domain.usage import Usage
 from foureyes.domain.workflow import Outcome, Phase, Workflow
 
@@ -34,16 +35,20 @@ def apply(workflow: Workflow, event: e.Event) -> Workflow:
 
 def find(workflow: Workflow, id: str) -> Entry | Requirement:
     """The open finding or unmet requirement that a dispute or a waiver names."""
-    pending: dict[str, Entry | Requirement] = {each.id: each for each in workflow.ledger if each.state == "open"}
-    pending |= {each.id: each for each in workflow.requirements if each.blocks}
+    pending = {each.id: each for each in (*(e for e in workflow.ledger if e.state == "open"), *workflow.blockers)}
     if id not in pending:
         raise UsageError(f"{id} is not open in workflow {workflow.id}. Open: {', '.join(pending) or 'nothing'}.")
     return pending[id]
 
 
+def _begin(w: Workflow, event: e.Began) -> Workflow:
+    run = replace(w.run, request=event.job) if isinstance(event.job, RunRequest) else w.run
+    return replace(w, job=event.job, outcome=UNDECIDED, run=run)
+
+
 def _rebase(w: Workflow, event: e.Rebased) -> Workflow:
     outcome = w.outcome if event.base.tree == w.base.tree or w.outcome.key is None else BASE_MOVED
-    return replace(w, base=event.base, base_ref=event.ref, fork=None, outcome=outcome)
+    return replace(w, base=event.base, named_base=event.named, fork=None, outcome=outcome)
 
 
 def _revisit(w: Workflow, event: e.Revisited) -> Workflow:
@@ -54,7 +59,18 @@ def _revisit(w: Workflow, event: e.Revisited) -> Workflow:
         else each
         for each in w.ledger
     )
-    return replace(w, ledger=ledger.carry(entries, event.inherited, round), outcome=UNDECIDED)
+    files = {path: tree for path, tree in w.waived_files.items() if path not in event.changed}
+    return _inherit(replace(w, ledger=entries, waived_files=files), event.inherited)
+
+
+def _inherit(w: Workflow, entries: tuple[Entry, ...]) -> Workflow:
+    weighed = (policy.weigh(entry, w.policy) for entry in entries)
+    return replace(w, ledger=ledger.carry(w.ledger, weighed, len(w.rounds) + 1), outcome=UNDECIDED)
+
+
+def _adopt(w: Workflow, event: e.Adopted) -> Workflow:
+    round = replace(event.round, number=len(w.rounds) + 1, usage=Usage(), thread=None)
+    return replace(_inherit(w, event.entries), rounds=(*w.rounds, round))
 
 
 def _drop_thread(w: Workflow, event: e.ThreadDropped) -> Workflow:
@@ -78,21 +94,24 @@ def _plan(w: Workflow, event: e.Planned) -> Workflow:
 
 def _review(w: Workflow, event: e.Reviewed) -> Workflow:
     number, round = len(w.rounds) + 1, event.round
-    w = replace(w, answers={})
     entries = ledger.rule(w.ledger, event.rulings if event.complete else (), number)
-    entries = ledger.admit(tuple(_move(each, event.places.get(each.id)) for each in entries), event.raised, number)
+    raised = (policy.weigh(entry, w.policy) for entry in event.raised)
+    entries = ledger.admit(tuple(_move(each, event.places.get(each.id)) for each in entries), raised, number)
     if not event.complete:
         # What it found stands. What it would close doesn't, and the round isn't counted.
         message = f"The Reviewer could not read all that it needed: {round.summary}"
         outcome = Outcome("not_reviewed", "incomplete", message, round.tree, usage=w.unclaimed, notices=round.notices)
-        return replace(w, ledger=entries, outcome=outcome)
+        answers = {prompt: answer for prompt, answer in w.answers.items() if answer.complete}
+        return replace(w, ledger=entries, outcome=outcome, answers=answers)
 
-    w = _with_requirements(w, cover(w.requirements, event.coverage))
+    edited = not w.rounds or w.rounds[-1].tree != round.tree
+    w = _with_requirements(w, cover(w.requirements, event.coverage, edited))
     w = replace(w, ledger=ledger.note_open(entries, round.tree))
     w = replace(
         w,
         disputes={id: text for id, text in w.disputes.items() if event.heard.get(id) != text},
-        failed_rounds=w.failed_rounds + policy.has_blockers(w),
+        failed_rounds=w.failed_rounds + bool(w.blockers),
+        answers={},
         thread_lost=False,
     )
     status = policy.verdict(w, round, event.moved).status
@@ -103,7 +122,7 @@ def _review(w: Workflow, event: e.Reviewed) -> Workflow:
 def _move(entry: Entry, place: e.Place | None) -> Entry:
     if place is None or entry.state != "open":
         return entry
-    return replace(entry, file=place.file, line=place.line, excerpt=place.excerpt, anchor=place.anchor)
+    return replace(entry, file=place.file, line=place.line, excerpt=place.excerpt, anchors=place.anchors)
 
 
 def _recall(w: Workflow, event: e.Recalled) -> Workflow:
@@ -118,17 +137,18 @@ def _judge(w: Workflow, key: str, moved: bool = False) -> Workflow:
     round = w.round_with(key)
     if round is None:
         raise ValueError("No round has read that tree")
-    outcome = replace(policy.verdict(w, round, moved), tree=round.tree, key=key)
+    outcome = replace(policy.verdict(w, round, moved), tree=round.tree, key=key, moved=moved)
     # A pass on part of the change gives no new rounds for the rest.
     if outcome.status == "passed" and not round.scope:
-        w = replace(w, failed_rounds=0, tokens_since_pass=0)
+        run = replace(w.run, step="done") if w.run.step == "review" else w.run
+        w = replace(w, failed_rounds=0, tokens_since_pass=0, run=run)
     return replace(w, outcome=outcome)
 
 
 def _rejudge(w: Workflow) -> Workflow:
     """A person's decision counts at once for the tree that was last judged."""
     if w.outcome.key and w.outcome.status in ("changes_requested", "needs_decision"):
-        return _judge(w, w.outcome.key)
+        return _judge(w, w.outcome.key, w.outcome.moved)
     return w
 
 
@@ -156,6 +176,10 @@ def _waive(w: Workflow, event: e.Waived) -> Workflow:
     return _rejudge(_with_requirements(replace(w, ledger=entries, disputes=disputes), requirements))
 
 
+def _waive_file(w: Workflow, event: e.FileWaived) -> Workflow:
+    return _rejudge(replace(w, waived_files=w.waived_files | {event.path: event.tree}))
+
+
 def _extend(w: Workflow, _: e.Extended) -> Workflow:
     return _rejudge(replace(w, failed_rounds=0, tokens_since_pass=0, run=replace(w.run, trees=())))
 
@@ -172,7 +196,7 @@ ALWAYS: Moves = {**UNTIL_CANCELLED, "cancelled": "cancelled"}
 # For each event: the phases in which it can happen, the phase that it leads to, and its effect.
 # A job can begin on a running workflow because the one before it may have been killed.
 TABLE: dict[type[e.Event], tuple[Moves, Callable[[Workflow, Any], Workflow]]] = {
-    e.Began: ({"idle": "running", "running": "running"}, lambda w, x: replace(w, job=x.job, outcome=UNDECIDED)),
+    e.Began: ({"idle": "running", "running": "running"}, _begin),
     e.Ended: ({"running": "idle", "cancelled": "cancelled"}, lambda w, _: w),
     e.Cancelled: (dict.fromkeys(ALWAYS, "cancelled"), lambda w, _: replace(w, outcome=CANCELLED)),
     e.Rebased: (UNTIL_CANCELLED, _rebase),
@@ -183,10 +207,12 @@ TABLE: dict[type[e.Event], tuple[Moves, Callable[[Workflow, Any], Workflow]]] = 
     e.Answered: (ALWAYS, lambda w, x: replace(w, answers=w.answers | {x.prompt: x.answer})),
     e.Planned: (IN_A_JOB, _plan),
     e.Reviewed: (IN_A_JOB, _review),
+    e.Adopted: (IN_A_JOB, _adopt),
     e.Recalled: (IN_A_JOB, _recall),
     e.Stopped: (IN_A_JOB, _stop),
     e.Advanced: (IN_A_JOB, lambda w, x: replace(w, run=x.run, outcome=UNDECIDED)),
     e.Disputed: (UNTIL_CANCELLED, _dispute),
     e.Waived: (UNTIL_CANCELLED, _waive),
+    e.FileWaived: (UNTIL_CANCELLED, _waive_file),
     e.Extended: (UNTIL_CANCELLED, _extend),
 }

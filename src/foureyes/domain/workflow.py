@@ -7,7 +7,7 @@ from msgspec import Struct
 from foureyes.domain.change import Base, FileStatus
 from foureyes.domain.findings import Entry, Severity
 from foureyes.domain.plan import Plan, Requirement
-from foureyes.domain.requests import AnyRequest
+from foureyes.domain.requests import AnyRequest, RunRequest
 from foureyes.domain.usage import Usage
 
 Phase = Literal["idle", "running", "cancelled"]
@@ -76,6 +76,7 @@ class Outcome(Struct, frozen=True):
     message: str = ""
     tree: str | None = None
     key: str | None = None
+    moved: bool = False  # the files changed during that round
     files: tuple[FileStatus, ...] = ()
     checks: tuple[Check, ...] = ()
     model: str | None = None
@@ -91,12 +92,14 @@ class Answer(Struct, frozen=True):
     model: str | None = None
     effort: str | None = None
     thread: str | None = None
+    complete: bool = True
 
 
 class RunState(Struct, frozen=True):
     """How far `run` has come."""
 
-    step: Literal["plan", "approve", "edit", "review"] = "plan"
+    request: RunRequest | None = None
+    step: Literal["plan", "approve", "edit", "review", "done"] = "plan"
     session: str | None = None  # the editing agent's conversation
     feedback: str = ""  # what the last review asks of it
     trees: tuple[str, ...] = ()  # what each attempt since the last extension left behind
@@ -108,7 +111,7 @@ class Workflow(Struct, frozen=True, kw_only=True):
     repository: str
     seat: Seat
     base: Base
-    base_ref: str | None = None  # as the user named it
+    named_base: bool = False  # the user chose it
     fork: Base | None = None  # the commit behind a base that is a snapshot
     policy: Policy = Policy()
     phase: Phase = "idle"
@@ -118,6 +121,7 @@ class Workflow(Struct, frozen=True, kw_only=True):
     plan: Plan | None = None
     ledger: tuple[Entry, ...] = ()
     disputes: dict[str, str] = {}  # by finding or requirement, until a round has heard them
+    waived_files: dict[str, str] = {}  # the tree in which a person accepted each, unread
     rounds: tuple[Round, ...] = ()
     failed_rounds: int = 0  # in a row
     tokens_since_pass: int = 0
@@ -130,6 +134,15 @@ class Workflow(Struct, frozen=True, kw_only=True):
     @property
     def requirements(self) -> tuple[Requirement, ...]:
         return self.plan.requirements if self.plan else ()
+
+    @property
+    def blockers(self) -> tuple[Entry | Requirement, ...]:
+        return (*(each for each in self.ledger if each.blocks), *(each for each in self.requirements if each.blocks))
+
+    @property
+    def unfinished(self) -> AnyRequest | None:
+        """What there is to resume. A run outlasts the reviews that are asked for in between."""
+        return self.run.request if self.run.request and self.run.step != "done" else self.job
 
     @property
     def footing(self) -> Base:

@@ -51,13 +51,13 @@ def deliver(project: Project, session: Session) -> str:
     from foureyes.domain.events import Began, Ended, Planned
     from foureyes.domain.plan import Plan
     from foureyes.domain.requests import ReviewRequest
-    from foureyes.workflow.bases import current_workflow, pin_session
+    from foureyes.workflow.seats import current_workflow, pin_session
 
     project.move(Path(session.root))
     if project.store.is_running(pin_session(project)):
         return ""
     tree = project.workspace.snapshot()
-    workflow = current_workflow(project, ReviewRequest(), "")
+    workflow = current_workflow(project, ReviewRequest())
     with project.store.lock(workflow.id) as lock:
         if not lock.acquire():
             return ""

@@ -35,7 +35,7 @@ def handle(event: str, host: str) -> int:
 
 
 def _session_start(project: Project, payload: Payload, host: str) -> int:
-    from foureyes.workflow.bases import pin_session
+    from foureyes.workflow.seats import pin_session
 
     enter(project, host, afresh=True)
     pin_session(project)

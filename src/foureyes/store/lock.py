@@ -19,6 +19,17 @@ class JobLock:
         """Take the lock if it is free."""
         return self._succeeds("PRAGMA journal_mode = OFF") and self._succeeds("BEGIN EXCLUSIVE")
 
+    def share(self) -> bool:
+        """Take it together with any other sharers, which keeps `acquire` from succeeding."""
+        if not self._connection.in_transaction:
+            self._connection.execute("BEGIN")
+        return self._succeeds("PRAGMA schema_version")
+
+    def is_shared(self) -> bool:
+        if is_free := self.acquire():
+            self._connection.rollback()
+        return not is_free
+
     def is_held(self) -> bool:
         """Whether someone else holds it."""
         return not self._succeeds("PRAGMA schema_version")

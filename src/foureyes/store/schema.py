@@ -5,13 +5,15 @@ APPLICATION_ID = 0x34657965  # "4eye"
 MIGRATIONS = (
     """
     CREATE TABLE workflows (
-        id TEXT PRIMARY KEY, root TEXT NOT NULL, branch TEXT, phase TEXT NOT NULL,
+        id TEXT PRIMARY KEY, root TEXT NOT NULL, phase TEXT NOT NULL,
         begun INTEGER NOT NULL, updated REAL NOT NULL, state TEXT NOT NULL
     );
     CREATE INDEX workflows_by_root ON workflows (root, updated);
     CREATE INDEX workflows_by_time ON workflows (updated);
 
     CREATE TABLE seats (seat TEXT PRIMARY KEY, workflow TEXT NOT NULL UNIQUE) WITHOUT ROWID;
+
+    CREATE TABLE latest (root TEXT, branch TEXT, workflow TEXT NOT NULL, PRIMARY KEY (root, branch)) WITHOUT ROWID;
 
     CREATE TABLE events (number INTEGER PRIMARY KEY, workflow TEXT NOT NULL, at REAL NOT NULL, event TEXT NOT NULL);
     CREATE INDEX events_by_workflow ON events (workflow);
@@ -21,9 +23,17 @@ MIGRATIONS = (
         PRIMARY KEY (repository, tree, base_tree, block_on)
     ) WITHOUT ROWID;
 
-    CREATE TABLE blockers (
-        repository TEXT, fingerprint TEXT, seat TEXT NOT NULL, entry TEXT NOT NULL,
+    CREATE TABLE rounds (
+        repository TEXT, key TEXT, workflow TEXT NOT NULL, PRIMARY KEY (repository, key)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE findings (
+        repository TEXT, fingerprint TEXT, blocks INTEGER NOT NULL, seat TEXT NOT NULL, entry TEXT NOT NULL,
         PRIMARY KEY (repository, fingerprint)
+    );
+    CREATE INDEX blockers ON findings (repository) WHERE blocks;
+    CREATE TABLE left_open (
+        repository TEXT, tree TEXT, fingerprint TEXT, PRIMARY KEY (repository, tree, fingerprint)
     ) WITHOUT ROWID;
 
     CREATE TABLE usage (

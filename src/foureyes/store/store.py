@@ -42,9 +42,18 @@ class Store:
         return next(iter(self._select("JOIN seats ON workflow = id WHERE seat = ?", _json(seat))), None)
 
     def latest(self, root: str, branch: str | None) -> Workflow | None:
-        """The one that was last worked on in this worktree, unless it belongs to another branch."""
-        clauses = "WHERE root = ? AND begun AND (branch IS NULL OR branch = ?) ORDER BY updated DESC LIMIT 1"
-        return next(iter(self._select(clauses, root, branch)), None)
+        """The one that was last asked for in this worktree, on this branch."""
+        clauses = "WHERE id = (SELECT workflow FROM latest WHERE root = ? AND branch = ?)"
+        return next(iter(self._select(clauses, root, branch or "")), None)
+
+    def make_latest(self, workflow: Workflow, branch: str | None) -> None:
+        row = (workflow.seat.root, branch or "", workflow.id)
+        if not self.database.query("SELECT 1 FROM latest WHERE (root, branch, workflow) = (?, ?, ?)", *row):
+            self.database.query("REPLACE INTO latest VALUES (?, ?, ?)", *row)
+
+    def with_round(self, repository: str, key: str) -> Workflow | None:
+        clauses = "WHERE id = (SELECT workflow FROM rounds WHERE repository = ? AND key = ?)"
+        return next(iter(self._select(clauses, repository, key)), None)
 
     def recent(self, root: str | None, limit: int) -> list[tuple[Workflow, float]]:
         """Workflows with the time of their last event, newest first. No root means every folder."""
@@ -84,12 +93,14 @@ class Store:
         return workflow
 
     def remove(self, workflows: list[Workflow]) -> None:
-        """Their passes, blockers and usage stay."""
+        """Their passes, findings and usage stay."""
         with self.database.transaction():
             for workflow in workflows:
                 self.database.query("DELETE FROM workflows WHERE id = ?", workflow.id)
                 self.database.query("DELETE FROM seats WHERE workflow = ?", workflow.id)
                 self.database.query("DELETE FROM events WHERE workflow = ?", workflow.id)
+            for table in ("rounds", "latest"):
+                self.database.query(f"DELETE FROM {table} WHERE workflow NOT IN (SELECT id FROM workflows)")
 
     def trust(self, repository: str, digest: str) -> None:
         self.database.query("REPLACE INTO trusted VALUES (?, ?)", repository, digest)
@@ -102,9 +113,9 @@ class Store:
     def job_file(self, id: str, kind: str) -> Path:
         return self.home / "jobs" / f"{id}.{kind}"
 
-    def lock(self, id: str) -> "closing[JobLock]":
+    def lock(self, id: str, kind: str = "lock") -> "closing[JobLock]":
         with self.database.explained():
-            return closing(JobLock(self.job_file(id, "lock")))
+            return closing(JobLock(self.job_file(id, kind)))
 
     def is_running(self, workflow: Workflow) -> bool:
         if workflow.phase != "running":
@@ -124,8 +135,8 @@ class Store:
         self.database.query("INSERT INTO events VALUES (NULL, ?, ?, ?)", id, time.time(), _json(event))
 
     def _save(self, w: Workflow) -> None:
-        row = (w.id, w.seat.root, w.seat.branch, w.phase, w.job is not None, time.time(), _json(w))
-        self.database.query("REPLACE INTO workflows VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+        row = (w.id, w.seat.root, w.phase, w.job is not None, time.time(), _json(w))
+        self.database.query("REPLACE INTO workflows VALUES (?, ?, ?, ?, ?, ?)", *row)
 
 
 def _json(value: object) -> str:

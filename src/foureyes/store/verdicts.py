@@ -1,4 +1,4 @@
-"""What holds for a whole repository, beyond any one workflow: its passes, and its open blockers."""
+"""What holds for a whole repository, beyond any one workflow: its passes, rounds and findings."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,7 +25,9 @@ class Verdicts:
         if after.outcome != before.outcome:
             self._update_passes(after)
         if after.ledger is not before.ledger:
-            self._update_blockers(after, set(after.ledger) - set(before.ledger))
+            self._update_findings(after, set(after.ledger) - set(before.ledger))
+        for round in after.rounds[len(before.rounds) :]:
+            self._database.query("REPLACE INTO rounds VALUES (?, ?, ?)", after.repository, round.key, after.id)
 
     def starts(self, repository: str, tree: str, block_on: Severity) -> Iterator[Start]:
         """Every base from which a chain of unscoped passes, each at least this strict, leads to the tree."""
@@ -39,8 +41,15 @@ class Verdicts:
                         seen.add(base)
                         ends.append(base)
 
-    def blockers(self, repository: str) -> list[tuple[Seat, Entry]]:
-        rows = self._database.query("SELECT seat, entry FROM blockers WHERE repository = ?", repository)
+    def findings(self, repository: str, tree: str) -> list[tuple[Seat, Entry]]:
+        """The open blockers, and whatever a round left open in this tree, as they were last seen and where."""
+        rows = self._database.query(
+            """SELECT seat, entry FROM findings WHERE repository = ?1 AND blocks UNION
+               SELECT seat, entry FROM left_open JOIN findings USING (repository, fingerprint)
+               WHERE repository = ?1 AND tree = ?2""",
+            repository,
+            tree,
+        )
         with self._database.explained():
             return [(msgspec.json.decode(seat, type=Seat), msgspec.json.decode(e, type=Entry)) for seat, e in rows]
 
@@ -53,11 +62,10 @@ class Verdicts:
             # The later word on a tree is the one that counts.
             self._database.query("DELETE FROM passes WHERE repository = ? AND tree = ?", w.repository, outcome.tree)
 
-    def _update_blockers(self, w: Workflow, changed: set[Entry]) -> None:
+    def _update_findings(self, w: Workflow, changed: set[Entry]) -> None:
         for entry in changed:
-            key = (w.repository, entry.fingerprint)
-            if entry.blocks:
-                texts = (msgspec.json.encode(each).decode() for each in (w.seat, entry))
-                self._database.query("REPLACE INTO blockers VALUES (?, ?, ?, ?)", *key, *texts)
-            elif entry.blocking:
-                self._database.query("DELETE FROM blockers WHERE repository = ? AND fingerprint = ?", *key)
+            texts = (msgspec.json.encode(each).decode() for each in (w.seat, entry))
+            row = (w.repository, entry.fingerprint, entry.blocks, *texts)
+            self._database.query("REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", *row)
+            for tree in entry.open_in[-1:]:
+                self._database.query("REPLACE INTO left_open VALUES (?, ?, ?)", w.repository, tree, entry.fingerprint)

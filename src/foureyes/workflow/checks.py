@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from foureyes.workflow.limits import CHECK_OUTPUT_CHARACTERS
 KEPT_BYTES = 32 * CHECK_OUTPUT_CHARACTERS
 # A git hook sets these for its own repository, and a test that runs git elsewhere would damage that one.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX")
+SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL", re.IGNORECASE)
+SHORTEST_SECRET = 8
 
 
 class Output(asyncio.Protocol):
@@ -46,4 +49,14 @@ async def run_check(command: str, folder: Path, timeout: float, records: Path, r
         child.stdin.close()
         with suppress(TimeoutError):
             exit_code = await asyncio.wait_for(child.wait(), timeout)
-    return Check(redact(command), exit_code, await asyncio.to_thread(output.text, redact))
+    shown = await asyncio.to_thread(output.text, lambda text: redact(_without_secret_variables(text)))
+    return Check(_without_secret_variables(command), exit_code, shown)
+
+
+def _without_secret_variables(text: str) -> str:
+    secrets = {
+        value for name, value in os.environ.items() if SECRET_NAME.search(name) and len(value) >= SHORTEST_SECRET
+    }
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "[withheld]")
+    return text

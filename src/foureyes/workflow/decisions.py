@@ -4,8 +4,10 @@ from typing import Any
 
 from foureyes import config
 from foureyes.domain.errors import UsageError
-from foureyes.domain.events import Disputed, Extended, Waived
-from foureyes.domain.result import Result
+from foureyes.domain.events import Disputed, Extended, FileWaived, Waived
+from foureyes.domain.findings import Entry
+from foureyes.domain.result import Result, result_of
+from foureyes.domain.transitions import find
 from foureyes.domain.workflow import Workflow
 from foureyes.workflow.prepare import accept
 from foureyes.workflow.project import Project
@@ -16,8 +18,18 @@ def dispute(project: Project, workflow: Workflow, finding: str, text: str) -> Re
     return project.result(project.store.record(workflow.id, Disputed(finding.upper(), accept(text, "dispute"))))
 
 
-def waive(project: Project, workflow: Workflow, finding: str, reason: str) -> Result:
-    return project.result(project.store.record(workflow.id, Waived(finding.upper(), accept(reason, "reason"))))
+def waiver(workflow: Workflow, name: str, reason: str) -> tuple[str, Waived | FileWaived]:
+    """The waiver of a finding, a requirement or an unread file, with words for the person who must confirm it."""
+    reason, result = accept(reason, "reason"), result_of(workflow)
+    if result.tree and (file := next((f for f in result.files if f.path == name and f.reason), None)):
+        return f"{name}, which nobody has reviewed ({file.reason})", FileWaived(name, result.tree, reason)
+    target = find(workflow, name.upper())
+    description = f"{target.place}: {target.title}" if isinstance(target, Entry) else target.text
+    return f"{target.id}, {description}", Waived(target.id, reason)
+
+
+def waive(project: Project, workflow: Workflow, event: Waived | FileWaived) -> Result:
+    return project.result(project.store.record(workflow.id, event))
 
 
 def extend(project: Project, workflow: Workflow) -> Result:

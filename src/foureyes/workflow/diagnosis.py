@@ -79,8 +79,8 @@ def _workspace() -> str:
         except UsageError as error:
             raise Note(str(error)) from error
         config.read(project.workspace.root / config.REPOSITORY_FILE)
-        if untrusted := project.settings(base).untrusted:
-            raise Note(f"{config.REPOSITORY_FILE} sets {', '.join(untrusted)}, which needs `foureyes trust`.")
+        if notices := project.settings(base).notices:
+            raise Note(" ".join(notices))
         return f"{project.root}; the base is {base.label}"
 
 

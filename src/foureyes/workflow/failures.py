@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from foureyes import codex
 from foureyes.domain.errors import FoureyesError, UsageError
+from foureyes.domain.policy import LimitReached
 from foureyes.domain.workflow import Outcome
 from foureyes.process import CleanupUnconfirmed
 
-EXPECTED = (codex.CodexError, CleanupUnconfirmed, FoureyesError, OSError)
+EXPECTED = (codex.CodexError, CleanupUnconfirmed, FoureyesError, LimitReached, OSError)
 MISCONFIGURED = (UsageError, codex.CodexNotFound, codex.CodexTooOld)
 
 REASONS: dict[type[Exception] | tuple[type[Exception], ...], str] = {
@@ -24,6 +25,8 @@ REASONS: dict[type[Exception] | tuple[type[Exception], ...], str] = {
 
 
 def outcome_of(error: Exception) -> Outcome:
+    if isinstance(error, LimitReached):
+        return error.outcome
     if isinstance(error, codex.TurnFailed):
         return Outcome("not_reviewed", error.kind, str(error))
     reason = next((reason for kind, reason in REASONS.items() if isinstance(error, kind)), "error")

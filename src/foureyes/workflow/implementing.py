@@ -35,7 +35,10 @@ async def implement(activity: Activity, request: RunRequest) -> None:
             return
         job.record(Advanced(replace(job.workflow.run, step="edit")))
 
-    # Resuming a run that has ended must not need its agent.
+    if job.workflow.run.step == "done":
+        await review(activity, ReviewRequest())
+        return
+    # Resuming at a review may not need the agent.
     if job.workflow.run.step == "review" and not await _review(activity):
         return
     async with open_executor(
@@ -71,7 +74,7 @@ async def _review(activity: Activity) -> bool:
     """Review what the agent left, and return whether it has more to do."""
     job = activity.job
     refusals = (f"Refused to the editing agent: {action}" for action in job.workflow.run.denied)
-    job.notices = list(dict.fromkeys((*job.notices, *refusals)))
+    job.notice(*refusals)
     await review(activity, ReviewRequest())
     workflow, outcome = job.workflow, job.workflow.outcome
     if outcome.status not in ("changes_requested", "no_changes") or outcome.tree is None:
@@ -98,7 +101,7 @@ def _is_stuck(job: Job, trees: tuple[str, ...]) -> bool:
 
 
 def _verdict_in_brief(workflow: Workflow) -> str:
-    blockers = [each.id for each in workflow.ledger if each.blocks] + [r.id for r in workflow.requirements if r.blocks]
+    blockers = [each.id for each in workflow.blockers]
     if workflow.outcome.status == "no_changes":
         return "The editing agent changed nothing"
     return workflow.outcome.message or f"Round {len(workflow.rounds)} asks for changes: {', '.join(blockers)}"

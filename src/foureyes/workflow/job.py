@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from foureyes import config
 from foureyes.domain.events import Event
 from foureyes.domain.policy import limit_reached, needs_reading
 from foureyes.domain.requests import AnyRequest, PlanRequest, ReviewRequest
@@ -39,12 +38,7 @@ class Job:
                 dict.fromkeys((*settings.checks, *(() if isinstance(request, PlanRequest) else request.checks)))
             ),
         )
-        self.notices: list[str] = []
-        if loaded.untrusted:
-            keys = ", ".join(f"`{key}`" for key in loaded.untrusted)
-            self.notices.append(
-                f"{config.REPOSITORY_FILE} names commands that were not run ({keys}). See `foureyes trust`."
-            )
+        self.notices = list(loaded.notices)
         if settings.policy != workflow.policy:
             self.notices.append(
                 "This workflow keeps the policy that it started with. `--new` takes up the present one."
@@ -78,6 +72,9 @@ class Job:
         if w.phase == "idle":
             with suppress(CodexNotFound, OSError):  # the job meets it again, and reports it
                 self.launched = launch_codex(self.settings.codex)
+
+    def notice(self, *texts: str) -> None:
+        self.notices = list(dict.fromkeys((*self.notices, *texts)))
 
     def record(self, *events: Event) -> None:
         self.workflow = self.project.store.record(self.workflow.id, *events)

@@ -8,8 +8,8 @@ from foureyes.domain.answers import Reported
 from foureyes.domain.change import FileChange
 from foureyes.domain.events import Place
 from foureyes.domain.findings import Entry
-from foureyes.domain.places import anchor_for, excerpt_of, line_now
-from foureyes.domain.policy import is_blocking, is_settled
+from foureyes.domain.places import anchors_for, excerpt_of, line_now
+from foureyes.domain.policy import is_late, is_settled
 from foureyes.domain.text import digest
 from foureyes.domain.workflow import Round, Workflow
 from foureyes.workflow.carrying import read_sources
@@ -38,26 +38,27 @@ def locate(
         line = finding.line or None
         excerpt = excerpt_of(sources.get(file), line)
         settled = bool(line and excerpt and is_settled(file, line, earlier, edited))
-        anchor = anchor_for(file, line, base, changes)
+        anchors = anchors_for(file, line, base, changes)
         return Entry(
             id="",
             severity=finding.severity,
-            blocking=is_blocking(finding, workflow.policy, settled),
+            blocking=False,  # until the ledger weighs it
+            late=is_late(finding, settled),
             file=file,
             line=line,
             title=finding.title.strip(),
             body=finding.body.strip(),
             located=_exists(file, line, sources, changed),
             excerpt=excerpt,
-            fingerprint=digest(file, line, finding.title, finding.body, anchor.text),
-            anchor=anchor,
+            fingerprint=digest(file, line, finding.title, finding.body, anchors),
+            anchors=anchors,
         )
 
     def place_of(entry: Entry, file: str) -> Place:
         if file not in sources or not entry.located:
-            return Place(entry.file, entry.line, entry.excerpt, anchor_for(file, entry.line, base, changes))
+            return Place(entry.file, entry.line, entry.excerpt, anchors_for(file, entry.line, base, changes))
         line = line_now(entry, sources[file])
-        return Place(file, line, excerpt_of(sources[file], line), anchor_for(file, line, base, changes))
+        return Place(file, line, excerpt_of(sources[file], line), anchors_for(file, line, base, changes))
 
     raised = {entry.fingerprint: entry for entry in (entry_for(finding, file) for finding, file in named.items())}
     # With no diff there is nothing to tie a finding to but what it had.

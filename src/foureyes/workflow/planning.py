@@ -21,7 +21,7 @@ BLIND = "Codex's sandbox can't read files here, so the Planner saw none of the c
 async def make_plan(activity: Activity, request: PlanRequest) -> None:
     job, settings, root = activity.job, activity.job.settings, activity.job.project.workspace.root
     activity.say("Planning")
-    rules, notices = await asyncio.to_thread(rules_for, job, ())
+    rules = await asyncio.to_thread(rules_for, job, ())
 
     @asynccontextmanager
     async def planner() -> AsyncIterator[Thread]:
@@ -29,10 +29,10 @@ async def make_plan(activity: Activity, request: PlanRequest) -> None:
             activity, "planner", settings.plan_model, root, await denied_paths(activity)
         ) as thread:
             if not await sandbox_reads(activity, root):
-                notices.append(BLIND)
+                job.notice(BLIND)
             yield thread
 
     prompt = prompts.planning(request.task, request.source, request.replies, rules)
     reply, answer = await ask(activity, settings.plan_model or "", prompt, PlanAnswer, settings.plan_effort, planner)
     plan = plan_from(reply, request.source, request.replies)
-    job.record(Planned(request.task, plan, answer.model, answer.effort, (*job.notices, *notices)))
+    job.record(Planned(request.task, plan, answer.model, answer.effort, tuple(job.notices)))

@@ -8,16 +8,17 @@ from msgspec.structs import replace
 from foureyes.domain.errors import UsageError
 from foureyes.domain.events import Began, Ended, Stopped
 from foureyes.domain.plan import Reply
-from foureyes.domain.requests import PlanRequest, ReviewRequest, RunRequest
+from foureyes.domain.requests import AnyRequest, PlanRequest, ReviewRequest, RunRequest
 from foureyes.domain.result import Result, result_of
 from foureyes.domain.text import well_formed
 from foureyes.domain.transitions import WorkflowCancelled
 from foureyes.domain.workflow import Outcome, Workflow
-from foureyes.workflow.bases import current_workflow, tree_of
+from foureyes.workflow.bases import tree_of
 from foureyes.workflow.carrying import revisit
 from foureyes.workflow.job import Job
-from foureyes.workflow.limits import MAX_TEXT_BYTES
+from foureyes.workflow.limits import MAX_CHANGE_BYTES, MAX_TEXT_BYTES
 from foureyes.workflow.project import Project
+from foureyes.workflow.seats import current_workflow
 
 
 def prepare_review(
@@ -49,9 +50,10 @@ def prepare_review(
         checks=tuple(accept(check, "check") for check in checks),
         model=model and well_formed(model),
         effort=effort and well_formed(effort),
+        new=new,
     )
     tree = tree_of(workspace, request)
-    return Job(project, current_workflow(project, request, tree, new), request, tree)
+    return _job(project, current_workflow(project, request, tree), request, tree)
 
 
 def prepare_plan(
@@ -63,12 +65,12 @@ def prepare_plan(
         model=model and well_formed(model),
         effort=effort and well_formed(effort),
     )
-    return Job(project, current_workflow(project, ReviewRequest(), ""), request)
+    return _job(project, current_workflow(project, ReviewRequest()), request)
 
 
 def prepare_answer(project: Project, text: str, id: str | None = None) -> Job:
     workflow = _unless_cancelled(project.enter(id))
-    questions, plan, job = open_questions(workflow), workflow.plan, workflow.job
+    questions, plan, job = open_questions(workflow), workflow.plan, workflow.unfinished
     assert plan
     request = job if isinstance(job, PlanRequest | RunRequest) else PlanRequest(task=workflow.task, source=plan.source)
     replies = (*plan.replies, Reply(questions, accept(text, "answer")))
@@ -100,14 +102,14 @@ def prepare_run(project: Project, request: RunRequest, worktree: bool = False) -
         project.move(folder)
     # A run is its own editing session, whichever session's shell it was started from.
     project.session = None
-    review = ReviewRequest(base=workspace.head if worktree else None)
-    return Job(project, current_workflow(project, review, "", new=True), request)
+    review = ReviewRequest(base=workspace.head if worktree else None, new=True)
+    return _job(project, current_workflow(project, review), request)
 
 
 def prepare_resume(project: Project, id: str | None = None, approve: bool = False) -> Job:
     """The workflow's last job again. Whatever that had stored is not paid for twice."""
     workflow = _unless_cancelled(project.enter(id))
-    request = workflow.job or ReviewRequest()
+    request = workflow.unfinished or ReviewRequest()
     if isinstance(request, RunRequest) and approve:
         request = replace(request, approved=True)
     if workflow.seat.branch and workflow.seat.branch != project.workspace.branch:
@@ -122,7 +124,12 @@ def stored_result(job: Job) -> Result | None:
         return None
     if isinstance(request, PlanRequest):
         return result_of(w) if request == w.job and w.outcome.status in ("planned", "needs_input") else None
-    if isinstance(request, RunRequest) or job.tree is None or revisit(job.project, w, job.tree):
+    if isinstance(request, RunRequest) or job.tree is None:
+        return None
+    if request.scope and not job.project.workspace.diff(w.base.tree, job.tree, request.scope, MAX_CHANGE_BYTES):
+        # Not recorded: it says nothing of the rest of the change.
+        return replace(result_of(w, Outcome("no_changes", tree=job.tree)), scope=request.scope)
+    if revisit(job.project, w, job.tree):
         return None
     if job.tree == w.base.tree and not any(entry.blocks for entry in w.ledger):
         return _no_changes(job)
@@ -140,6 +147,11 @@ def accept(text: str, name: str, required: bool = True) -> str:
     if required and not text:
         raise UsageError(f"The {name} is empty. Give it some text.")
     return text
+
+
+def _job(project: Project, workflow: Workflow, request: AnyRequest, tree: str | None = None) -> Job:
+    project.store.make_latest(workflow, project.workspace.branch)
+    return Job(project, workflow, request, tree)
 
 
 def _no_changes(job: Job) -> Result | None:

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
+from msgspec.structs import replace
+
 from foureyes import config
 from foureyes.domain.change import Base
 from foureyes.domain.errors import UsageError
@@ -25,6 +27,7 @@ class Project:
         self.path = Path(path)
         self.session = session
         self.store = Store(config.state_folder())
+        self._rules: dict[str, bytes] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -58,11 +61,20 @@ class Project:
 
     def settings(self, base: Base) -> config.Loaded:
         """The repository's file is read at the base, so a change can't set its own rules."""
-        content = self.workspace.read(base.tree, [config.REPOSITORY_FILE]).get(config.REPOSITORY_FILE)
-        return config.load(content, partial(self.store.trusts, self.repository))
+        name = config.REPOSITORY_FILE
+        if base.tree not in self._rules:
+            self._rules[base.tree] = self.workspace.read(base.tree, [name]).get(name, b"")
+        try:
+            shared = config.parse(self._rules[base.tree], f"{name} at the base")
+        except UsageError:
+            # A broken file must not keep its own repair from being reviewed.
+            config.read(self.workspace.root / name)
+            notice = f"{name} is broken at the base, so none of it applies until its repair is there."
+            return replace(config.load(), notices=(notice,))
+        return config.load(shared, partial(self.store.trusts, self.repository))
 
     def find(self, id: str | None = None) -> Workflow:
-        """The workflow whose id starts like this, or else the one that was last worked on here."""
+        """The workflow whose id starts like this, or else the one that was last asked for here."""
         if id:
             found = self.store.matching(well_formed(id))
             if len(found) != 1:

@@ -9,14 +9,18 @@ from pathlib import Path
 from msgspec import Struct
 
 from foureyes import config
+from foureyes.domain.errors import UsageError
 from foureyes.domain.workflow import Workflow
 from foureyes.process import list_leftovers
 from foureyes.store import Store
+from foureyes.workflow.bases import follow_base
 from foureyes.workflow.engine import Engine
 from foureyes.workflow.failures import explained
+from foureyes.workflow.project import Project
 from foureyes.workspace import prune_snapshots
 
 DAY_SECONDS = 24 * 3600
+SESSION_DAYS = 7
 BATCH = 100  # workflows locked at once
 
 
@@ -30,18 +34,18 @@ class Pruned(Struct, frozen=True):
 
 async def prune(store: Store, days: float, dry_run: bool) -> Pruned:
     """Threads go first and snapshots last, so that whatever a kill leaves is still on record for the next prune."""
-    cutoff = time.time() - days * DAY_SECONDS
-    old = {id: is_current for id, updated, is_current in store.ages() if updated <= cutoff}
+    now = time.time()
+    old = {id: (is_current, now - at) for id, at, is_current in store.ages() if now - at >= days * DAY_SECONDS}
     ids, threads = list(old), 0
     removed: list[str] = []
     with explained():
         async with Engine(store.home / "processes" / "prune") as engine:
             for start in range(0, len(ids), BATCH):
                 with ExitStack() as locks:
-                    batch = [w for w in store.get_all(ids[start : start + BATCH]) if _is_finished(w, old[w.id])]
+                    batch = [w for w in store.get_all(ids[start : start + BATCH]) if _is_finished(w, *old[w.id])]
                     batch = [w for w in batch if locks.enter_context(store.lock(w.id)).acquire()]
-                    # Read again, now that no job can change them.
-                    batch = [w for w in store.get_all([w.id for w in batch]) if _is_finished(w, old[w.id])]
+                    # A job may have run in one before it was locked.
+                    batch = [w for w in store.get_all([w.id for w in batch]) if w in batch]
                     removed += [w.id for w in batch]
                     threads += sum(len(w.threads) for w in batch)
                     if dry_run:
@@ -56,15 +60,33 @@ async def prune(store: Store, days: float, dry_run: bool) -> Pruned:
     return Pruned(dry_run, tuple(removed), threads, freed, len(kept))
 
 
-def _is_finished(workflow: Workflow, is_current: bool) -> bool:
-    if not is_current or workflow.phase == "cancelled" or workflow.job is None:
+def _is_finished(workflow: Workflow, is_current: bool, age: float) -> bool:
+    if not is_current:
         return True
-    awaits_work = any(each.blocks for each in workflow.requirements) or any(each.blocks for each in workflow.ledger)
-    return workflow.outcome.status in ("passed", "no_changes") and not awaits_work
+    # A session may be live, and its workflow is all that knows where its work began.
+    if workflow.seat.session and age < SESSION_DAYS * DAY_SECONDS:
+        return False
+    has_ended = workflow.phase == "cancelled" or workflow.job is None
+    has_passed = workflow.outcome.status in ("passed", "no_changes") and not workflow.blockers
+    return (has_ended or has_passed) and not _is_still_needed(workflow)
+
+
+def _is_still_needed(workflow: Workflow) -> bool:
+    """Whether it has a waiver for work that hasn't landed, or pins a base that would otherwise move past some."""
+    if workflow.seat.subject or workflow.seat.session:
+        return False
+    with suppress(UsageError), Project(workflow.seat.root) as project:  # its folder or its branch may be gone
+        tip = workflow.seat.branch or "HEAD"
+        default = project.workspace.base(of=tip)
+        has_waiver = workflow.waived_files or any(entry.state == "waived" for entry in workflow.ledger)
+        if project.workspace.branch == workflow.seat.branch and follow_base(project, workflow).commit != default.commit:
+            return True
+        return bool(has_waiver) and default.tree != workflow.outcome.tree
+    return False
 
 
 def _remove_files(store: Store, id: str) -> None:
-    for kind in ("lock", "progress"):
+    for kind in ("lock", "queue", "progress"):
         with suppress(OSError):
             store.job_file(id, kind).unlink()
     records = store.home / "processes" / id

@@ -19,13 +19,11 @@ from foureyes.domain.workflow import Answer, Check, Round
 from foureyes.workflow import prompts
 from foureyes.workflow.activity import Activity, together
 from foureyes.workflow.bases import tree_of
-from foureyes.workflow.carrying import read_sources
-from foureyes.workflow.limits import MAX_CHANGE_BYTES, PART_BYTES
+from foureyes.workflow.limits import PART_BYTES
 from foureyes.workflow.locating import locate
-from foureyes.workflow.rules import rules_for
+from foureyes.workflow.material import Material, gather, with_whole_files
 from foureyes.workflow.threads import denied_paths, passing_thread, reviewer_thread, sandbox_reads
 from foureyes.workflow.turns import ask
-from foureyes.workspace import ChangeTooLarge
 
 BLIND = "Codex's sandbox can't read files here, so the Reviewer was sent the changed files whole, and saw no others."
 NEW_THREAD = "The Reviewer's thread was lost, so this round started a new one from the store."
@@ -53,51 +51,34 @@ class Reading:
         self._changes = changes
         self._checks = checks
         self._key = activity.job.key(request, tree)
-        self._notices = [*activity.job.notices, *([NEW_THREAD] if self._workflow.thread_lost else [])]
-        self._earlier: Round | None = None
-        self._edits: Sequence[FileChange] = ()
 
     async def conduct(self) -> None:
-        activity, count = self._activity, len(self._changes)
+        activity, job, count = self._activity, self._job, len(self._changes)
         activity.say(f"Round {len(self._workflow.rounds) + 1}: {count} changed file{'s' * (count != 1)}")
         async with AsyncExitStack() as stack:
-            # These overlap with Codex's start.
-            deny, (rules, notices), *_ = await together(
-                denied_paths(activity),
-                asyncio.to_thread(rules_for, self._job, [change.path for change in self._changes]),
-                asyncio.to_thread(self._find_edits),
-                activity.codex.start(),
+            (thread, deny, can_read), material = await together(
+                self._open(stack), asyncio.to_thread(gather, job, self._request, self._tree, self._changes)
             )
-            self._notices += notices
-            thread, can_read = await together(
-                stack.enter_async_context(reviewer_thread(activity, self._folder, deny)),
-                sandbox_reads(activity, self._folder),
-            )
-            reply, answer = await self._consult(thread, prompts.briefing(self._workflow, rules), deny, can_read)
-            self._job.record(await asyncio.to_thread(self._event, reply, answer))
+            reply, answer = await self._consult(thread, material, deny, can_read)
+            job.record(await asyncio.to_thread(self._event, material, reply, answer))
 
-    def _find_edits(self) -> None:
-        earlier = self._workflow.last_reading(self._request.scope)
-        if earlier and self._workspace.has(earlier.tree):
-            try:
-                self._edits = self._workspace.diff(earlier.tree, self._tree, self._request.scope, MAX_CHANGE_BYTES)
-            except ChangeTooLarge:
-                return  # the whole change is smaller
-            self._earlier = earlier
+    async def _open(self, stack: AsyncExitStack) -> tuple[Thread, list[Path], bool]:
+        activity, folder = self._activity, self._folder
+        _, deny = await together(activity.codex.start(), denied_paths(activity))
+        opening = stack.enter_async_context(reviewer_thread(activity, folder, deny))
+        thread, can_read = await together(opening, sandbox_reads(activity, folder))
+        return thread, deny, can_read
 
     async def _consult(
-        self, thread: Thread, briefing: str, deny: list[Path], can_read: bool
+        self, thread: Thread, material: Material, deny: list[Path], can_read: bool
     ) -> tuple[ReviewAnswer, Answer]:
-        workflow, earlier = self._workflow, self._earlier
-        # A new question about the same tree is about all of it.
-        asks_anew = earlier and earlier.tree == self._tree and workflow.round_with(self._key) is None
-        is_delta = bool(earlier and earlier.thread == thread.id and not asks_anew)
-        sent = self._edits if is_delta else self._changes
-        ignored = await asyncio.to_thread(self._workspace.newly_ignored, workflow.base.tree, self._tree)
-        circumstances = prompts.circumstances(sent, self._checks, ignored, self._request.focus)
+        workflow, briefing = self._workflow, prompts.briefing(self._workflow, material.rules)
+        is_delta = bool(material.earlier and material.earlier.thread == thread.id)
+        sent = material.edits if is_delta else self._changes
+        circumstances = prompts.circumstances(sent, self._checks, material.ignored, self._request.focus)
         if not can_read:
-            self._notices.append(BLIND)
-            sent = await asyncio.to_thread(self._with_whole_files, sent)
+            self._job.notice(BLIND)
+            sent = await asyncio.to_thread(with_whole_files, self._workspace, self._tree, sent)
             circumstances = prompts.join(prompts.text("blind"), circumstances)
 
         diffs, parts = split(sent, PART_BYTES), []
@@ -106,7 +87,8 @@ class Reading:
             change = prompts.integration(sent, parts)
         else:
             change = prompts.change("".join(diffs), is_delta)
-        prompt = prompts.join("" if is_delta else briefing, circumstances, change, prompts.agenda(workflow))
+        news = prompts.project_rules(material.new_rules)
+        prompt = prompts.join(news if is_delta else briefing, circumstances, change, prompts.agenda(workflow))
         effort = self._job.settings.effort
         try:
             reply, answer = await ask(
@@ -127,6 +109,8 @@ class Reading:
     async def _read_parts(self, diffs: list[str], context: str, deny: list[Path]) -> list[ReviewAnswer]:
         activity, settings = self._activity, self._job.settings
         open_thread = partial(passing_thread, activity, "reviewer", settings.model, self._folder, deny)
+        # Not the tree: an edit elsewhere doesn't throw away a part's stored answer.
+        subject = f"{settings.model} {settings.effort}"
         slots = asyncio.Semaphore(settings.concurrency)
 
         async def read(number: int, diff: str) -> ReviewAnswer:
@@ -134,23 +118,22 @@ class Reading:
                 activity.say(f"Reading part {number} of {len(diffs)}")
                 role = prompts.text("part").format(number=number, count=len(diffs))
                 prompt = prompts.join(context, role, prompts.fence("diff", diff))
-                reply, _ = await ask(activity, self._key, prompt, ReviewAnswer, settings.effort, open_thread)
+                reply, _ = await ask(activity, subject, prompt, ReviewAnswer, settings.effort, open_thread)
                 return reply
 
         return await together(*(read(number, diff) for number, diff in enumerate(diffs, 1)))
 
-    def _with_whole_files(self, changes: Sequence[FileChange]) -> list[FileChange]:
-        modified = (change.path for change in changes if change.patch and change.kind != "added")
-        sources = read_sources(self._workspace, self._tree, modified)
-        if sum(map(len, sources.values())) > MAX_CHANGE_BYTES:
-            raise ChangeTooLarge(f"{BLIND} They are too large for that: review fewer paths at a time.")
-        whole = {path: f"=== {path}, whole\n{source}" for path, source in sources.items()}
-        return [replace(change, patch=change.patch + whole.get(change.path, "")) for change in changes]
-
-    def _event(self, reply: ReviewAnswer, answer: Answer) -> Reviewed:
+    def _event(self, material: Material, reply: ReviewAnswer, answer: Answer) -> Reviewed:
         workflow, workspace = self._workflow, self._workspace
         raised, places = locate(
-            workspace, workflow, self._tree, self._folder, reply.findings, self._changes, self._earlier, self._edits
+            workspace,
+            workflow,
+            self._tree,
+            self._folder,
+            reply.findings,
+            self._changes,
+            material.earlier,
+            material.edits,
         )
         round = Round(
             at=time.time(),
@@ -164,7 +147,7 @@ class Reading:
             test_gaps=tuple(reply.test_gaps),
             model=answer.model,
             effort=answer.effort,
-            notices=tuple(self._notices),
+            notices=(*self._job.notices, *([NEW_THREAD] if workflow.thread_lost else [])),
             thread=answer.thread,
             brief=self._job.brief,
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from foureyes import config
 from foureyes.domain import policy
 from foureyes.domain.change import FileChange, account_for
 from foureyes.domain.errors import UsageError
@@ -15,7 +16,7 @@ from foureyes.domain.requests import ReviewRequest
 from foureyes.domain.workflow import Check, Outcome
 from foureyes.workflow.activity import Activity
 from foureyes.workflow.bases import tree_of
-from foureyes.workflow.carrying import present, revisit
+from foureyes.workflow.carrying import present, revisit, round_to_adopt
 from foureyes.workflow.checks import run_check
 from foureyes.workflow.job import Job
 from foureyes.workflow.limits import MAX_CHANGE_BYTES
@@ -35,7 +36,7 @@ async def review(activity: Activity, request: ReviewRequest) -> None:
             checks = await _run_checks(activity, folder)
             tree = await asyncio.to_thread(workspace.snapshot)
             if tree != after:
-                job.notices.append("The checks change files each time they run. Add what they write to .gitignore.")
+                job.notice("The checks change files each time they run. Add what they write to .gitignore.")
             changes = None
         if not all(check.passed for check in checks):
             outcome = Outcome("changes_requested", "check_failed", "A check failed, so the Reviewer was not asked.")
@@ -52,20 +53,32 @@ def _changes_to_read(job: Job, request: ReviewRequest, tree: str) -> list[FileCh
     workspace, key = job.project.workspace, job.key(request, tree)
     if event := revisit(job.project, job.workflow, tree):
         job.record(event)
+    if not request.new and (adopted := round_to_adopt(job.project, job.workflow, key)):
+        job.record(adopted)
     workflow = job.workflow
     if not policy.needs_reading(workflow, key):
         job.record(Recalled(key))
         return None
     changes = workspace.diff(workflow.base.tree, tree, request.scope, MAX_CHANGE_BYTES)
     files = account_for(changes)
+    _check_settings(job, tree, changes)
+    is_readable = any(file.reviewed for file in files)
     # A blocker that was pushed is in the base, and still needs a ruling.
     if not changes and (request.scope or not present(workspace, tree, [e for e in workflow.ledger if e.blocks])):
         _stop(job, Outcome("no_changes"), tree)
-    elif outcome := policy.limit_reached(workflow) or policy.unreadable(files):
+    elif outcome := policy.limit_reached(workflow) or (None if is_readable else policy.unread(workflow, files)):
         _stop(job, replace(outcome, files=tuple(replace(file, reviewed=False) for file in files)), tree)
     else:
         return changes
     return None
+
+
+def _check_settings(job: Job, tree: str, changes: list[FileChange]) -> None:
+    """A broken settings file would apply to everyone once it had passed."""
+    name = config.REPOSITORY_FILE
+    if any(change.path == name for change in changes):
+        config.parse(job.project.workspace.read(tree, [name]).get(name, b""), name)
+        job.notice(f"The change edits {name}. That takes effect once it is in the base.")
 
 
 def _stop(job: Job, outcome: Outcome, tree: str) -> None:

@@ -8,15 +8,15 @@ from foureyes.workflow.job import Job
 from foureyes.workflow.limits import MAX_RULES_BYTES
 
 
-def rules_for(job: Job, paths: Iterable[str]) -> tuple[dict[str, str], list[str]]:
-    """The rules for these paths by where they are written, outermost first, and a notice for each that doesn't fit."""
+def rules_for(job: Job, paths: Iterable[str]) -> dict[str, str]:
+    """The rules for these paths by where they are written, outermost first."""
     folders = {PurePosixPath(), *(folder for path in paths for folder in PurePosixPath(path).parents)}
     files = read_sources(job.project.workspace, job.workflow.footing.tree, (str(f / "AGENTS.md") for f in folders))
-    rules, notices, room = {"Settings": job.settings.instructions}, [], MAX_RULES_BYTES
+    rules, room = {"Settings": job.settings.instructions}, MAX_RULES_BYTES
     for path in sorted(files, key=lambda path: (path.count("/"), path)):
         if (size := len(files[path].encode())) > room:
-            notices.append(f"{path} was not sent: the rules are limited to {MAX_RULES_BYTES // 1000} KB.")
+            job.notice(f"{path} was not sent: the rules are limited to {MAX_RULES_BYTES // 1000} KB.")
             continue
         rules[path] = "\n".join(files[path].removeprefix("\ufeff").splitlines())
         room -= size
-    return rules, notices
+    return rules

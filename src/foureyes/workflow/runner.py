@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from foureyes.domain.errors import UsageError
 from foureyes.domain.events import Began, Ended, Stopped
 from foureyes.domain.progress import Progress, Watcher, unwatched
-from foureyes.domain.requests import PlanRequest, ReviewRequest
+from foureyes.domain.requests import PlanRequest, ReviewRequest, RunRequest
 from foureyes.domain.result import Result, result_of
 from foureyes.domain.transitions import WorkflowCancelled
+from foureyes.store import JobLock
 from foureyes.workflow import failures
 from foureyes.workflow.activity import Activity, AskPermission, together
 from foureyes.workflow.engine import Engine
@@ -43,10 +44,7 @@ async def run(
         if job.launched:
             unused.callback(job.launched.discard)
         if not lock.acquire():
-            on_running()
-            watch(Progress("Waiting for the job that is running in this workflow"))
-            await follow(job.project, job.workflow.id, lock.acquire, watch)
-            job.tree = None
+            await _queue(job, lock, watch, on_running)
             if joined := _joined_result(job):
                 return joined
         try:
@@ -74,6 +72,20 @@ async def run_all(jobs: Sequence[Job], watchers: Sequence[Watcher]) -> list[Resu
 
     async with Engine(jobs[0].records) as engine:
         return await together(*map(run_one, jobs, watchers))
+
+
+async def _queue(job: Job, lock: JobLock, watch: Watcher, on_running: Callable[[], None]) -> None:
+    project, id = job.project, job.workflow.id
+    ahead = project.store.get(id)
+    # The caller may be that run's own editing agent, and then each would wait for the other.
+    if isinstance(ahead.job, RunRequest) and ahead.phase == "running" and not isinstance(job.request, RunRequest):
+        raise UsageError(f"`foureyes run` is at work here, and does the reviewing. See `foureyes status {id}`.")
+    with project.store.lock(id, "queue") as queue:
+        await follow(project, id, queue.share, watch)
+        on_running()
+        watch(Progress("Waiting for the job that is running in this workflow"))
+        await follow(project, id, lock.acquire, watch)
+    job.tree = None
 
 
 def _joined_result(job: Job) -> Result | None:

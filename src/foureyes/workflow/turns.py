@@ -11,6 +11,7 @@ import msgspec
 
 from foureyes import codex
 from foureyes.domain.events import Answered, Spent
+from foureyes.domain.policy import LimitReached, over_budget
 from foureyes.domain.text import digest
 from foureyes.domain.usage import Usage
 from foureyes.domain.workflow import Answer
@@ -37,9 +38,12 @@ async def ask(
     job, key = activity.job, digest(subject, prompt)
     if answer := job.workflow.answers.get(key):
         return msgspec.json.decode(answer.json, type=output), answer
+    if outcome := over_budget(job.workflow):
+        raise LimitReached(outcome)
     async with open_thread() as thread:
         value = await Exchange(activity, thread, effort).valid_answer(prompt, output)
-        answer = Answer(msgspec.json.encode(value).decode(), thread.model, effort or thread.effort, thread.id)
+        json, complete = msgspec.json.encode(value).decode(), getattr(value, "complete", True)
+        answer = Answer(json, thread.model, effort or thread.effort, thread.id, complete)
         job.record(Spent(ONE_TURN, thread.model), Answered(key, answer))
     return value, answer
 

@@ -2,8 +2,9 @@ import asyncio
 
 import click
 
-from foureyes.cli import WRONG_USAGE, options, person
+from foureyes.cli import options, person
 from foureyes.cli.output import write_json, write_table
+from foureyes.domain.errors import WRONG_USAGE
 from foureyes.hosts.diagnosis import diagnose_hosts
 from foureyes.workflow.diagnosis import diagnose
 

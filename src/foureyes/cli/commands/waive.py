@@ -1,10 +1,8 @@
 import click
 
 from foureyes.cli import options, person
-from foureyes.cli.output import show
-from foureyes.domain.findings import Entry
-from foureyes.domain.transitions import find
-from foureyes.workflow.decisions import waive
+from foureyes.cli.output import show, write
+from foureyes.workflow.decisions import waive, waiver
 
 
 @click.command("waive")
@@ -12,16 +10,18 @@ from foureyes.workflow.decisions import waive
 @click.option("--reason", metavar="TEXT", required=True, help="Why it is acceptable. Reports show this.")
 @options.in_workflow
 @options.as_json
-def command(finding: str, reason: str, id: str | None, as_json: bool) -> int:
-    """Accept a finding (F1) or an unmet requirement (R1). Needs a person at a terminal.
+def command(finding: str, reason: str, id: str | None, as_json: bool) -> None:
+    """Accept a finding (F1), an unmet requirement (R1), or a file that can't be read (its path from the root).
 
-    The waiver of a finding lapses when the code that it covers changes.
+    Needs a person at a terminal. A waiver lapses when the code or the file that it covers changes.
     """
     project = options.open_project()
     workflow = project.find(id)
-    target = find(workflow, finding.upper())
-    description = f"{target.place}: {target.title}" if isinstance(target, Entry) else target.text
-    if not person.confirm(f"You are waiving {target.id}, {description}"):
+    description, event = waiver(workflow, finding, reason)
+    if not person.confirm(f"You are waiving {description}"):
         raise click.Abort
-    show(waive(project, workflow, finding, reason), as_json)
-    return 0
+    result = waive(project, workflow, event)
+    if as_json or result.round:
+        show(result, as_json)
+    else:
+        write("Waived. Run `foureyes review` again.\n")

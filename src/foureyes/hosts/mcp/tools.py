@@ -57,7 +57,7 @@ class Tools:
         def prepare(project: Project) -> Job:
             workflow = project.store.at(project.seat())
             if everything and workflow and workflow.fork and workflow.phase != "cancelled":
-                project.store.record(workflow.id, Rebased(workflow.fork, workflow.base_ref))
+                project.store.record(workflow.id, Rebased(workflow.fork, named=False))
             return prepare_review(project, paths, focus=focus)
 
         return await self._run(Call(context, path, session), prepare)
