@@ -16,7 +16,12 @@ from foureyes.testing import Hold
 
 
 def codexes(server):
-    return {each.pid for each in psutil.Process(server.process.pid).children(True) if each.name().startswith("codex")}
+    """Those that the server started, and not their own short-lived children."""
+
+    def below(process):
+        return {process.pid} if process.name() == "codex" else set().union(*map(below, process.children()))
+
+    return below(psutil.Process(server.process.pid))
 
 
 def test_the_tools_and_the_gate_share_one_workflow_and_one_codex(cli, serve, repo, model, tmp_path):
@@ -44,7 +49,7 @@ def test_the_tools_and_the_gate_share_one_workflow_and_one_codex(cli, serve, rep
     assert server.call("review", everything=True).startswith("status: passed")
     assert "the_users_own" in model.requests[-1].text
     assert len(warm) == 1
-    assert warm <= codexes(server)
+    assert warm == codexes(server)
     assert server.progress
 
 

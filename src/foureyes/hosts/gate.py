@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from foureyes.domain.result import Result
 from foureyes.domain.text import digest
 from foureyes.domain.workflow import Workflow
 from foureyes.hosts import dispatching
@@ -54,9 +55,8 @@ class Gate:
             return Ruling(warning=self._state.warning)
 
         from foureyes.hosts import replies
-        from foureyes.hosts.reviewing import review_for
 
-        result = review_for(self._session, self._project)
+        result = self._review()
         self._tree = result.tree or self._tree  # a check may have rewritten files
         if result.status == "changes_requested" and not self._has_had_enough():
             self._state = GateState((*self._state.blocks, self._work()), self._payload.turn)
@@ -67,6 +67,17 @@ class Gate:
             return Ruling(warning=replies.caveats(result))
         self._state = replace(self._state, conceded=self._work(), warning=replies.warning(result))
         return Ruling(warning=self._state.warning)
+
+    def _review(self) -> Result:
+        from foureyes.workflow.prepare import prepare_review, stored_result
+
+        job = prepare_review(self._project)
+        if result := stored_result(job):
+            return result
+        job.launch_codex()
+        from foureyes.hosts.reviewing import review_for
+
+        return review_for(self._session, job)
 
     def _workflow(self) -> Workflow | None:
         return self._project.store.at(self._project.seat())

@@ -8,8 +8,6 @@ from foureyes.domain.workflow import Outcome
 from foureyes.hosts.sessions import is_live
 from foureyes.store.sessions import Session
 from foureyes.workflow.job import Job
-from foureyes.workflow.prepare import prepare_review, stored_result
-from foureyes.workflow.project import Project
 from foureyes.workflow.runner import run
 from foureyes.workflow.signals import run_until_signalled
 
@@ -17,11 +15,10 @@ REVIEW_SECONDS = 780  # leaves time to clean up before the host's 900
 HOST_POLL_SECONDS = 0.1
 
 
-def review_for(session: Session, project: Project) -> Result:
+def review_for(session: Session, job: Job) -> Result:
     """A failure is a `not_reviewed` result. An interruption is raised, since trying again may well work."""
-    job = prepare_review(project)
     try:
-        result = stored_result(job) or run_until_signalled(_run_while_hosted(job, session))
+        result = run_until_signalled(_run_while_hosted(job, session))
     except TimeoutError:
         message = f"The review took longer than the {REVIEW_SECONDS} seconds that the gate has."
         return result_of(job.workflow, Outcome("not_reviewed", "timeout", message))

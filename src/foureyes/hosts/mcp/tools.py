@@ -55,10 +55,10 @@ class Tools:
         before the session."""
 
         def prepare(project: Project) -> Job:
-            workflow = project.store.at(project.seat())
-            if everything and workflow and workflow.fork and workflow.phase != "cancelled":
-                project.store.record(workflow.id, Rebased(workflow.fork, named=False))
-            return prepare_review(project, paths, focus=focus)
+            job = prepare_review(project, paths, focus=focus)
+            if everything and job.workflow.fork:
+                job.record(Rebased(job.workflow.fork, named=False))
+            return job
 
         return await self._run(Call(context, path, session), prepare)
 
