@@ -149,7 +149,7 @@ def test_prune_removes_only_finished_workflows_and_only_when_told(cli, model, re
     repo.write("open.py", "unfinished = 'and not yet fixed'\n")
     cli("review")
     repo.git("add", "app.py")
-    running = cli.start("review", "--staged")
+    running = cli.start("review", "--staged", "--focus", "signs")
     assert hold.reached.wait(60)
 
     everything = {"main": "passed", "open": "changes_requested", "staged": "running"}

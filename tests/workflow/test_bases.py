@@ -61,7 +61,7 @@ async def test_a_pass_under_laxer_rules_does_not_verify(repo, model, monkeypatch
     with monkeypatch.context() as lax:
         lax.setenv("FOUREYES_BLOCK_ON", "critical")
         assert (await foureyes.review(repo.path)).status == verified(repo) == "passed"
-    assert verified(repo) == "changes_requested"
+    assert verified(repo) == "not_reviewed"
     model.script(verdict())
     assert (await foureyes.review(repo.path, new=True)).status == "changes_requested"
 
@@ -140,6 +140,7 @@ async def test_a_finding_is_carried_over_while_its_code_is_there(repo, model, cl
         (repo.path / "app.py").rename(repo.path / "sums.py")
     elif escape == "reformat":
         repo.write("app.py", BUGGY.replace("a - b", "a-b"))
+    repo.write("other.py", "other = 1\n")
     result = await foureyes.review(repo.path, **options)
     assert result.workflow != first.workflow
     assert (result.status, [f.title for f in result.open_findings]) == ("changes_requested", ["add subtracts"])

@@ -80,7 +80,7 @@ async def test_a_stalled_model_is_given_up_on(repo, model, monkeypatch, setting)
 
 async def test_a_stream_that_codex_finds_idle_is_retried(repo, model, codex_home):
     model.configure(codex_home, request_max_retries=0, stream_max_retries=0, stream_idle_timeout_ms=500)
-    model.script(Hold(verdict(finding())))
+    model.script(Cut(stall=True))
     model.default = verdict()
     assert (await foureyes.review(repo.path)).status == "passed"
 

@@ -63,7 +63,7 @@ async def test_one_failed_part_is_no_review_and_the_others_are_not_paid_for_twic
 
 async def test_one_incomplete_part_is_no_review(repo, model):
     write(repo, {name: lines(name, 200_000) for name in "ab"})
-    model.script(verdict(complete=False))
+    model.script(verdict(complete=False, summary="I could not read it."))
     model.default = verdict()
     assert (await foureyes.review(repo.path)).reason == "incomplete"
     assert (await foureyes.review(repo.path)).status == "passed"

@@ -48,11 +48,12 @@ def admit(ledger: Ledger, raised: Iterable[Entry], round: int) -> Ledger:
 
 def carry(ledger: Ledger, inherited: Iterable[Entry], round: int) -> Ledger:
     """Take over the findings of other workflows, under new ids."""
-    entries = {entry.fingerprint: entry for entry in ledger}
+    entries, known = list(ledger), {entry.fingerprint for entry in ledger}
     for entry in inherited:
-        if entry.fingerprint not in entries:
-            entries[entry.fingerprint] = mark(replace(entry, id=f"F{len(entries) + 1}", history=()), round, "carried")
-    return tuple(entries.values())
+        if entry.fingerprint not in known:
+            known.add(entry.fingerprint)
+            entries.append(mark(replace(entry, id=f"F{len(entries) + 1}", history=()), round, "carried"))
+    return tuple(entries)
 
 
 def note_open(ledger: Ledger, tree: str) -> Ledger:
