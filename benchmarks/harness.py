@@ -58,8 +58,10 @@ def source(size):
 
 def repository(path, files=200):
     for n in range(files):
-        (path / f"d{n // 100}").mkdir(parents=True, exist_ok=True)
-        (path / f"d{n // 100}" / f"f{n}.py").write_text(f"number = {n}\n")
+        file = path / f"d{n // 100}" / f"f{n}.py"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"number = {n}\n")
+        os.utime(file, (1e9, 1e9))  # git reads every file that is as new as its index, which real work trees aren't
     for command in (("init", "-q", "-b", "main"), ("add", "-A"), ("-c", "gc.auto=0", "commit", "-qm", "start")):
         call("git", *command, cwd=path)
     return path

@@ -16,6 +16,7 @@ class Engine:
     """Codex starts when a job first needs it, retires when idle, and is proven gone when the block ends."""
 
     def __init__(self, records: Path, idle: float = IDLE_SECONDS) -> None:
+        self.readable: set[Path] = set()  # folders that the sandbox was seen to read
         self._records = records
         self._idle = idle
         self._clients: dict[str | None, Codex] = {}

@@ -1,5 +1,6 @@
 """One request, bound to its workflow and its settings."""
 
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ class Job:
         self.workflow = workflow
         self.request = request
         self.tree = tree
+        self._recording = threading.Lock()
         self.launched: Launch | None = None
         loaded = project.settings(workflow.footing)
         settings = loaded.settings
@@ -60,16 +62,20 @@ class Job:
         """A digest of the whole question that a round answers. The policy is pinned, so it is left out."""
         return digest(self.brief, tree, request.scope, request.focus, self.settings.checks, self.settings.effort)
 
+    @property
+    def asks_first(self) -> bool:
+        """Whether the job is likely to need the model, with no check to run before that."""
+        w, request = self.workflow, self.request
+        if not isinstance(request, ReviewRequest):
+            return True
+        is_new = bool(self.tree and needs_reading(w, self.key(request, self.tree)))
+        return is_new and not limit_reached(w) and not self.settings.checks
+
     def launch_codex(self) -> None:
-        """If this job will ask the model first thing, have Codex start while the caller imports the runner."""
+        """Have Codex start while the caller imports the runner."""
         from foureyes.codex import CodexNotFound, launch_codex
 
-        w, request = self.workflow, self.request
-        if isinstance(request, ReviewRequest):
-            is_new = self.tree and needs_reading(w, self.key(request, self.tree))
-            if not is_new or limit_reached(w) or self.settings.checks:
-                return
-        if w.phase == "idle":
+        if self.asks_first and self.workflow.phase == "idle":
             with suppress(CodexNotFound, OSError):  # the job meets it again, and reports it
                 self.launched = launch_codex(self.settings.codex)
 
@@ -77,4 +83,5 @@ class Job:
         self.notices = list(dict.fromkeys((*self.notices, *texts)))
 
     def record(self, *events: Event) -> None:
-        self.workflow = self.project.store.record(self.workflow.id, *events)
+        with self._recording:  # or a thread could put back an older state
+            self.workflow = self.project.store.record(self.workflow.id, *events)

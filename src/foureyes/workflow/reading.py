@@ -3,13 +3,13 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from foureyes.codex import Thread, TurnFailed
+from foureyes.codex import TurnFailed
 from foureyes.domain.answers import ReviewAnswer
 from foureyes.domain.change import FileChange, account_for
 from foureyes.domain.events import Reviewed, ThreadDropped
@@ -22,7 +22,7 @@ from foureyes.workflow.bases import tree_of
 from foureyes.workflow.limits import PART_BYTES
 from foureyes.workflow.locating import locate
 from foureyes.workflow.material import Material, gather, with_whole_files
-from foureyes.workflow.threads import denied_paths, passing_thread, reviewer_thread, sandbox_reads
+from foureyes.workflow.threads import Opened, Reviewer, passing_thread
 from foureyes.workflow.turns import ask
 
 BLIND = "Codex's sandbox can't read files here, so the Reviewer was sent the changed files whole, and saw no others."
@@ -52,26 +52,17 @@ class Reading:
         self._checks = checks
         self._key = activity.job.key(request, tree)
 
-    async def conduct(self) -> None:
-        activity, job, count = self._activity, self._job, len(self._changes)
-        activity.say(f"Round {len(self._workflow.rounds) + 1}: {count} changed file{'s' * (count != 1)}")
-        async with AsyncExitStack() as stack:
-            (thread, deny, can_read), material = await together(
-                self._open(stack), asyncio.to_thread(gather, job, self._request, self._tree, self._changes)
-            )
-            reply, answer = await self._consult(thread, material, deny, can_read)
-            job.record(await asyncio.to_thread(self._event, material, reply, answer))
+    async def conduct(self, reviewer: Reviewer) -> None:
+        job, count = self._job, len(self._changes)
+        self._activity.say(f"Round {len(self._workflow.rounds) + 1}: {count} changed file{'s' * (count != 1)}")
+        opened, material = await together(
+            reviewer.opened(self._folder), asyncio.to_thread(gather, job, self._request, self._tree, self._changes)
+        )
+        reply, answer = await self._consult(opened, material)
+        job.record(await asyncio.to_thread(self._event, material, reply, answer))
 
-    async def _open(self, stack: AsyncExitStack) -> tuple[Thread, list[Path], bool]:
-        activity, folder = self._activity, self._folder
-        _, deny = await together(activity.codex.start(), denied_paths(activity))
-        opening = stack.enter_async_context(reviewer_thread(activity, folder, deny))
-        thread, can_read = await together(opening, sandbox_reads(activity, folder))
-        return thread, deny, can_read
-
-    async def _consult(
-        self, thread: Thread, material: Material, deny: list[Path], can_read: bool
-    ) -> tuple[ReviewAnswer, Answer]:
+    async def _consult(self, opened: Opened, material: Material) -> tuple[ReviewAnswer, Answer]:
+        thread, deny, can_read = opened
         workflow, briefing = self._workflow, prompts.briefing(self._workflow, material.rules)
         is_delta = bool(material.earlier and material.earlier.thread == thread.id)
         sent = material.edits if is_delta else self._changes

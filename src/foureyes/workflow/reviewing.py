@@ -21,9 +21,17 @@ from foureyes.workflow.checks import run_check
 from foureyes.workflow.job import Job
 from foureyes.workflow.limits import MAX_CHANGE_BYTES
 from foureyes.workflow.reading import Reading
+from foureyes.workflow.threads import Reviewer
 
 
 async def review(activity: Activity, request: ReviewRequest) -> None:
+    async with Reviewer(activity) as reviewer:
+        if activity.job.tree and activity.job.asks_first and not request.subject:
+            reviewer.begin(activity.job.project.workspace.root)  # while git makes the diff
+        await _review(activity, request, reviewer)
+
+
+async def _review(activity: Activity, request: ReviewRequest, reviewer: Reviewer) -> None:
     job, workspace = activity.job, activity.job.project.workspace
     tree, job.tree = job.tree or await asyncio.to_thread(tree_of, workspace, request), None
     changes = await asyncio.to_thread(_changes_to_read, job, request, tree)
@@ -45,7 +53,7 @@ async def review(activity: Activity, request: ReviewRequest) -> None:
         if changes is None:
             changes = await asyncio.to_thread(_changes_to_read, job, request, tree)
         if changes is not None:
-            await Reading(activity, request, tree, folder, changes, checks).conduct()
+            await Reading(activity, request, tree, folder, changes, checks).conduct(reviewer)
 
 
 def _changes_to_read(job: Job, request: ReviewRequest, tree: str) -> list[FileChange] | None:

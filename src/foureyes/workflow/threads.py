@@ -2,16 +2,57 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from foureyes.codex import CodexError, Thread, ThreadLost
 from foureyes.codex.readonly import can_read
 from foureyes.domain.events import ThreadDropped, ThreadStarted
 from foureyes.workflow import prompts
-from foureyes.workflow.activity import Activity
+from foureyes.workflow.activity import Activity, together
 
 TIDY_SECONDS = 5
+
+
+class Opened(NamedTuple):
+    thread: Thread
+    deny: list[Path]
+    can_read: bool
+
+
+class Reviewer:
+    """The Reviewer's thread for one round. It can be opened ahead of need, and fails only whoever waits for it."""
+
+    def __init__(self, activity: Activity) -> None:
+        self._activity = activity
+        self._cleanup = AsyncExitStack()
+        self._opening: asyncio.Task[Opened] | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *failure: Any) -> None:
+        if self._opening:
+            # Left to finish, so that a thread which Codex has made is on record, and is tidied away.
+            await asyncio.wait([self._opening], timeout=TIDY_SECONDS)
+            self._opening.cancel()
+            await asyncio.gather(self._opening, return_exceptions=True)
+        await self._cleanup.__aexit__(*failure)
+
+    def begin(self, folder: Path) -> asyncio.Task[Opened]:
+        self._opening = self._opening or asyncio.create_task(self._open(folder))
+        return self._opening
+
+    async def opened(self, folder: Path) -> Opened:
+        return await self.begin(folder)
+
+    async def _open(self, folder: Path) -> Opened:
+        activity = self._activity
+        _, deny = await together(activity.codex.start(), denied_paths(activity))
+        opening = self._cleanup.enter_async_context(_reviewer_thread(activity, folder, deny))
+        thread, reads = await together(opening, sandbox_reads(activity, folder))
+        return Opened(thread, deny, reads)
 
 
 async def denied_paths(activity: Activity) -> list[Path]:
@@ -20,7 +61,11 @@ async def denied_paths(activity: Activity) -> list[Path]:
 
 
 async def sandbox_reads(activity: Activity, folder: Path) -> bool:
-    return await can_read(activity.codex.request, folder)
+    """Asked once for each folder of a warm Codex. A failure is asked about again."""
+    readable = activity.engine.readable
+    if folder not in readable and await can_read(activity.codex.request, folder):
+        readable.add(folder)
+    return folder in readable
 
 
 @asynccontextmanager
@@ -37,7 +82,7 @@ async def passing_thread(
 
 
 @asynccontextmanager
-async def reviewer_thread(activity: Activity, folder: Path, deny: Sequence[Path]) -> AsyncIterator[Thread]:
+async def _reviewer_thread(activity: Activity, folder: Path, deny: Sequence[Path]) -> AsyncIterator[Thread]:
     """The workflow's thread if it was given the present brief, or else a new one."""
     job, codex = activity.job, activity.codex
     if job.settings.ephemeral:
