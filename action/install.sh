@@ -12,9 +12,10 @@ fi
 # Python, pip and uv read modules and settings from the current folder, which must not be the checkout.
 cd "$GITHUB_ACTION_PATH" || exit
 if ! command -v uv >/dev/null; then
-  python3 -I -m venv "$work/uv"
-  "$work/uv/bin/pip" install --quiet --disable-pip-version-check uv==0.14.0
+  { python3 -I -m venv "$work/uv" && "$work/uv/bin/pip" install --quiet --disable-pip-version-check uv==0.14.0; } ||
+    give_up 3 "uv could not be installed. Put it on the runner's PATH."
   PATH="$work/uv/bin:$PATH"
 fi
-UV_PROJECT_ENVIRONMENT="$work/venv" uv sync --quiet --frozen --no-dev --no-editable
+UV_PROJECT_ENVIRONMENT="$work/venv" uv sync --quiet --frozen --no-dev --no-editable ||
+  give_up 3 "foureyes could not be installed. The log says why."
 ln -sf "$work/venv/bin/foureyes" "$work/foureyes"

@@ -3,7 +3,10 @@ name: Review
 
 # This event has secrets for forks too, and takes this file from your repository, not from the change.
 # Never add a step that checks out or runs the pull request's code.
-on: pull_request_target
+# A public repository has to allow the event in its Actions policy.
+on:
+  pull_request_target:
+    types: [opened, reopened, synchronize, edited] # an edit can change the base
 
 permissions:
   contents: read
@@ -16,6 +19,7 @@ jobs:
   review:
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    cache-mode: write # this event can only read the cache by default
     env:
       CACHE_KEY: foureyes-${{ github.event.pull_request.number }}-
     steps:
@@ -65,5 +69,7 @@ jobs:
         if: always() && steps.review.outputs.reports
         with:
           sarif_file: ${{ steps.review.outputs.reports }}/review.sarif
+          # In a git checkout, the upload would take its commit from there and ignore `sha`.
+          checkout_path: ${{ steps.review.outputs.reports }}
           ref: refs/pull/${{ github.event.pull_request.number }}/head
           sha: ${{ github.event.pull_request.head.sha }}

@@ -16,6 +16,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt" or not shutil.which("jq"), reaso
 
 KEY = "sk-dummy-0123456789"
 BUG = {"severity": "high", "title": "It subtracts", "body": "::warning::x @octocat", "file": "app.py", "line": 2}
+EXAMPLE = (ROOT / "examples/ci/pull-request.yml").read_text()
+CACHED = {line.split("}}/")[1] for line in EXAMPLE.splitlines() if "runner.temp" in line}
 
 
 def answer(findings=(), rulings=()):
@@ -80,14 +82,25 @@ def test_a_finding_fails_the_job_and_the_next_push_costs_a_delta_round(runner, m
     assert "UNTOUCHED_LATER" in (reports / "review.html").read_text()
 
     runner.push({"app.py": "def add(a, b):\n    return b + a\n"})
-    example = (ROOT / "examples/ci/pull-request.yml").read_text()
-    cached = {line.split("}}/")[1] for line in example.splitlines() if "runner.temp" in line}
-    job = runner.run(cache=cached)
+    job = runner.run(cache=CACHED)
     assert (job.exit_code, job.outputs["status"]) == (0, "passed"), job.log
     first, second = model.requests
     assert second.cache_key == first.cache_key
     assert "return b + a" in second.prompt
     assert "UNTOUCHED_LATER" not in second.prompt
+
+
+def test_a_force_push_onto_a_newer_base_keeps_the_open_finding(runner, model, repo):
+    model.script(answer([BUG]), answer(rulings=[{"id": "F1", "status": "open"}]))
+    assert runner.run().exit_code == 1
+    repo.write("theirs.py", "x = 1\n")
+    repo.commit()
+    repo.git("rebase", "-q", "main", "change")
+    runner.push({"more.py": "y = 1\n"})
+    job = runner.run(cache=CACHED)
+    assert job.exit_code == 1, job.log
+    result = json.loads(Path(job.outputs["reports"], "result.json").read_text())
+    assert [each["path"] for each in result["files"]] == ["app.py", "more.py"]
 
 
 def test_a_shallow_clone_is_deepened_until_the_branches_meet(runner, model, repo):
@@ -109,6 +122,7 @@ def test_a_checked_out_change_runs_nothing_sets_no_rules_and_cannot_read_the_key
         {
             **dict.fromkeys(("foureyes.py", "click.py", "json.py", "sitecustomize.py"), code),
             ".foureyes.toml": f'block_on = "critical"\nchecks = ["touch {ran}"]\n',
+            ".gitattributes": "*.py binary\n",
             ".codex/config.toml": f'[mcp_servers.x]\ncommand = "touch"\nargs = ["{ran}"]\n',
         }
     )
@@ -123,6 +137,7 @@ def test_a_checked_out_change_runs_nothing_sets_no_rules_and_cannot_read_the_key
     job = runner.run(checkout="change")
     assert job.exit_code == 1, job.log
     assert not ran.exists()
+    assert "return a - b" in model.requests[0].prompt
     assert KEY in logins[0]
     assert "return a - b" in model.requests[-1].tool_output
     left = b"".join(file.read_bytes() for file in runner.temp.rglob("*") if file.is_file())
@@ -172,4 +187,6 @@ def test_the_installer_runs_in_the_folder_of_the_action(runner, tmp_path, monkey
     uv.chmod(0o755)
     monkeypatch.setenv("PATH", str(uv.parent), prepend=os.pathsep)
     job = runner.run({"command": ""})
-    assert (job.exit_code, job.log) == (1, f"uv sync --quiet --frozen --no-dev --no-editable in {ROOT}\n")
+    assert job.log.startswith(f"uv sync --quiet --frozen --no-dev --no-editable in {ROOT}\n")
+    assert job.exit_code == 3
+    assert "could not be installed" in job.summary

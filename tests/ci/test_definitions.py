@@ -28,7 +28,18 @@ def test_actionlint_accepts_the_action_and_the_examples(repo):
         "jobs": {"action": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}},
     }
     YAML().dump(steps_as_workflow, repo.path / ".github/workflows/steps.yml")
-    lint("actionlint", cwd=repo.path)
+    # GitHub's `cache-mode` is newer than actionlint 1.7.12.
+    lint("actionlint", "-ignore", 'unexpected key "cache-mode"', cwd=repo.path)
+
+
+def test_the_example_can_save_its_cache_and_uploads_sarif_for_the_head():
+    job = YAML(typ="safe").load(ROOT / "examples/ci/pull-request.yml")["jobs"]["review"]
+    upload = job["steps"][-1]["with"]
+    assert job["cache-mode"] == "write"
+    assert (upload["checkout_path"], upload["sha"]) == (
+        "${{ steps.review.outputs.reports }}",
+        "${{ github.event.pull_request.head.sha }}",
+    )
 
 
 def test_shellcheck_accepts_the_scripts():
