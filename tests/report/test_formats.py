@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 from sarif_pydantic import Sarif
 from support.reports import finding, large, result, third_round
 
+from foureyes.domain.change import FileStatus
 from foureyes.domain.dossier import Dossier
 from foureyes.domain.workflow import Check
 from foureyes.report.formats import FORMATS, render
@@ -41,6 +42,14 @@ def test_a_pass_is_no_error_to_tools():
 
 
 @pytest.mark.parametrize("format", FORMATS)
+def test_a_pass_tells_what_it_left_out(format):
+    files = (FileStatus("app.py", True), FileStatus("run.sh", False, "binary"))
+    document = render(format, [Dossier(result("passed", files=files, notices=("No check ran.",)))])
+    assert "run.sh: binary" in document
+    assert "No check ran." in document
+
+
+@pytest.mark.parametrize("format", FORMATS)
 def test_a_failed_check_is_reported_with_its_output(format):
     failed = result(reason="check_failed", checks=(Check("make test", 2, "expected 3, got 4"),))
     document = render(format, [Dossier(failed)])
@@ -70,7 +79,8 @@ def test_sarif_holds_what_is_open_at_its_place():
 def test_a_sarif_fingerprint_outlasts_a_new_id_line_and_workflow():
     first = result(findings=(finding("F1", fingerprint="abc"),))
     later = result(workflow="other", findings=(finding("F7", line=90, fingerprint="abc"),))
-    assert [run.results[0].partial_fingerprints for run in sarif_runs(first, later)] == [{"foureyes/v1": "abc"}] * 2
+    for run in sarif_runs(first, later):
+        assert run.results[0].partial_fingerprints == {"primaryLocationLineHash": "abc"}
 
 
 def test_sarif_has_a_uri_for_any_path_and_no_placeholder_or_link_in_a_message():

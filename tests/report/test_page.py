@@ -125,7 +125,7 @@ def test_rows_keep_their_numbers_across_hunks_and_line_endings(visit):
 
 def test_without_a_diff_findings_show_their_excerpts(visit):
     page = visit(replace(third_round(), changes=None))
-    assert page.get_by_text("git no longer has these trees").is_visible()
+    assert page.get_by_text("The diff can't be shown").is_visible()
     assert page.locator("#r1-F4 .hit").text_content() == "    if amount > order.total:"
 
 

@@ -4,9 +4,10 @@ import sys
 import pytest
 from support.reports import BASE, TREE, finding, result, third_round
 
+from foureyes.domain.change import FileStatus
 from foureyes.domain.dossier import Dossier
 from foureyes.domain.errors import UsageError
-from foureyes.domain.findings import Excerpt
+from foureyes.domain.findings import Excerpt, Moment
 from foureyes.domain.plan import Plan, Requirement
 from foureyes.domain.result import next_step
 from foureyes.domain.workflow import Check
@@ -31,7 +32,7 @@ def test_a_review_tells_all_that_happened_and_ends_with_the_next_step():
     for expected in (
         f"Base: {BASE[:10]} (merge base with main)",
         review.summary,
-        "shop/refunds.py:3 · disputed",
+        "shop/refunds.py:3 · upheld",
         "Upheld in round 3: The bulk import doesn't use the form.",
         "R2 [unmet] Refunds never add up to more than was paid.\n   Earlier refunds are not counted.",
         "F1 [fixed] Any amount can be refunded",
@@ -43,8 +44,26 @@ def test_a_review_tells_all_that_happened_and_ends_with_the_next_step():
 
 
 def test_a_pass_names_its_tree_and_its_scope():
-    assert f"covers the whole change, up to tree {TREE[:10]}" in as_text(result("passed"))
+    assert f"covers the change up to tree {TREE[:10]}." in as_text(result("passed"))
     assert f"covers only src, docs in tree {TREE[:10]}" in as_text(result("passed", scope=("src", "docs")))
+
+
+def test_a_pass_does_not_claim_a_file_that_was_not_read():
+    files = (FileStatus("app.py", True), FileStatus(".env", False, "withheld"))
+    assert f"tree {TREE[:10]}, except for 1 file not read." in as_text(result("passed", files=files))
+
+
+def test_without_a_verdict_a_met_requirement_is_dated():
+    plan = Plan(summary="", steps=(), requirements=(Requirement("R1", "It works.", "met"),))
+    assert "requirements are as of round 2." in as_text(result("not_reviewed", round=2, plan=plan))
+
+
+@pytest.mark.parametrize(
+    ("steps", "tag"), [(["upheld"], ""), (["disputed"], " · disputed"), (["disputed", "upheld"], " · upheld")]
+)
+def test_a_finding_is_disputed_only_until_the_ruling(steps, tag):
+    history = tuple(Moment(1, step) for step in ("opened", *steps))
+    assert f"refunds.py:3{tag}\n" in as_text(result(findings=(finding(history=history),)))
 
 
 def test_a_result_of_no_workflow_names_none():

@@ -101,8 +101,8 @@ def test_the_terminal_report_has_no_escapes_but_its_own(text):
 @settings(max_examples=50)
 def test_annotations_are_only_our_own(text):
     document = report("github", text).encode().decode()
-    ours = r"::error title=[^:,]+(,file=[^:,]+,line=1)?::.*"
-    assert [bool(re.fullmatch(ours, line)) for line in document.splitlines()] == [True] * 8
+    ours = r"::(error|notice) title=[^:,]+(,file=[^:,]+,line=1)?::.*"
+    assert [bool(re.fullmatch(ours, line)) for line in document.splitlines()] == [True] * 14
     assert not CONTROL.search(document)
     assert not re.search(r"##\[|%0A\s*::", document)
     assert not re.search(r"@\w", re.sub(",file=[^,]+", "", document))  # a path has to stay exact, to find its file

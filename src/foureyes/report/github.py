@@ -7,6 +7,7 @@ from foureyes.domain.result import Result
 from foureyes.domain.text import one_line, printable
 from foureyes.report import wording
 from foureyes.report.logs import defuse
+from foureyes.report.outline import remarks
 from foureyes.report.problems import problems_of
 from foureyes.report.prose import unlinked
 
@@ -24,6 +25,8 @@ def _annotations(result: Result, among_others: bool) -> Iterator[str]:
     if not wording.is_undecided(result):
         text = printable(f"{wording.explanation(result)}\n{result.summary}").strip()
         yield _command("error" if result.exit_code else "notice", subject + one_line(wording.headline(result)), text)
+    for section in remarks(result):
+        yield _command("notice", subject + section.title, "\n".join(item.text for item in section.items))
     for problem in problems_of(result):
         level = "notice" if problem.level == "note" else problem.level
         yield _command(level, subject + problem.title, problem.text, problem.file, problem.line)

@@ -90,11 +90,12 @@ def outline_of(result: Result) -> Outline:
 def remarks(result: Result) -> list[Section]:
     """What the verdict doesn't cover."""
     unread = (f"{each.path}: {wording.UNREAD[each.reason]}" for each in result.files if each.reason)
-    return [
+    sections = (
         Section("Files not read", _bullets(unread)),
         Section("Test gaps", _bullets(result.test_gaps)),
         Section("Notices", _bullets(result.notices)),
-    ]
+    )
+    return [section for section in sections if section.items]
 
 
 def _open(finding: Finding) -> Item:

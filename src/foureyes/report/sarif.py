@@ -63,7 +63,8 @@ def _result(problem: Problem, first_file: str) -> Object:
         "level": problem.level,
         "message": _message(f"{problem.title}\n\n{problem.text}".strip()),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"foureyes/v1": problem.fingerprint},
+        # Code scanning reads no other key.
+        "partialFingerprints": {"primaryLocationLineHash": problem.fingerprint},
     }
 
 

@@ -51,15 +51,18 @@ def headline(result: Result) -> str:
 
 def explanation(result: Result) -> str:
     """What the status means here. A pass names the tree that it is a fact about."""
-    if result.status != "passed":
-        return result.message
-    reach = f"only {', '.join(result.scope)} in" if result.scope else "the whole change, up to"
-    return f"This pass covers {reach} tree {short(result.tree or '')}. {result.message}".rstrip()
+    if result.status == "passed":
+        reach = f"only {', '.join(result.scope)} in" if result.scope else "the change up to"
+        gap = f", except for {count(unread, 'file')} not read" if (unread := _unread(result)) else ""
+        return f"This pass covers {reach} tree {short(result.tree or '')}{gap}. {result.message}".rstrip()
+    if result.status in ("not_reviewed", "running") and result.round and (result.findings or result.plan):
+        return f"{result.message} Findings and requirements are as of round {result.round}.".lstrip()
+    return result.message
 
 
 def facts(result: Result) -> dict[str, str]:
     """What was compared with what."""
-    unread = sum(not each.reviewed for each in result.files)
+    unread = _unread(result)
     files = f"{count(len(result.files), 'file')} changed" + f", {unread} not read" * bool(unread)
     known = {
         "Subject": result.subject,
@@ -73,10 +76,11 @@ def facts(result: Result) -> dict[str, str]:
 
 def tags(finding: Finding) -> list[str]:
     """What sets an open finding apart from a plain blocker."""
-    is_open = finding.state == "open"
+    is_open, steps = finding.state == "open", [moment.step for moment in finding.history]
     applies = {
         "note": is_open and not finding.blocking,
-        "disputed": is_open and any(moment.step == "disputed" for moment in finding.history),
+        "disputed": is_open and steps[-1:] == ["disputed"],
+        "upheld": is_open and steps[-1:] == ["upheld"] and "disputed" in steps,
         "not located": not finding.located,
     }
     return [tag for tag, holds in applies.items() if holds]
@@ -106,3 +110,7 @@ def provenance(result: Result) -> str:
         spent(result.usage) if result.usage.turns or result.usage.tokens else "",
     )
     return " · ".join(filter(None, parts))
+
+
+def _unread(result: Result) -> int:
+    return sum(not each.reviewed for each in result.files)
