@@ -16,6 +16,7 @@ from support.messages import Use
 from support.processes import no_survivors, wait_until
 
 from foureyes.codex import Codex
+from foureyes.hosts.diagnosis import diagnose_hosts
 from foureyes.hosts.install import claude as claude_installer
 from foureyes.hosts.install import install, installed
 from foureyes.hosts.install.skill import skill_text
@@ -42,7 +43,7 @@ def python(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("host", "scope"),
-    [("claude", "user"), ("claude", "project"), ("claude", "plugin"), ("dsh", "user"), ("dsh", "project")],
+    [("claude", "user"), ("claude", "project"), ("claude", "plugin"), ("dsh", "project")],
 )
 def test_the_agent_is_blocked_with_a_finding_fixes_it_and_passes(host, scope, python, cli, repo, model, request):
     agent, file, server, options = request.getfixturevalue(host), repo.path / "app.py", "mcp__foureyes", ()
@@ -76,7 +77,9 @@ def test_the_agent_is_blocked_with_a_finding_fixes_it_and_passes(host, scope, py
 
 
 @pytest.mark.parametrize("scope", ["user", "project"])
-async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflow(scope, repo, model, codex_home):
+async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflow(
+    scope, repo, model, codex_home, monkeypatch
+):
     def trust(table, setting):
         with (codex_home / "config.toml").open("a") as config:
             config.write(f"\n[{table}]\n{setting}\n")
@@ -96,6 +99,8 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
     assert listing["warnings"] == []
     for hook in listing["hooks"]:
         trust(f'hooks.state."{hook["key"]}"', f'trusted_hash = "{hook["currentHash"]}"')
+    monkeypatch.chdir(repo.path)
+    assert [each.state for each in await diagnose_hosts()] == ["ok", "ok"]
     model.script(edit_and_ask, verdict(finding()), "Finished.", fix, verdict(F1="fixed"))
 
     command = [os.environ["FOUREYES_CODEX"], "exec", "-"]
@@ -106,6 +111,14 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
     assert SKILL in json.dumps(first.body)
     assert FINDING in reviewed.tool_output
     assert FINDING in blocked.prompt
+
+
+def test_codex_still_starts_once_foureyes_is_gone(repo, model, tmp_path):
+    install("codex")
+    (tmp_path / "it's a $folder").unlink()
+    model.script("Hello.")
+    command = [os.environ["FOUREYES_CODEX"], "exec", "-"]
+    assert subprocess.run(command, cwd=repo.path, input="Hi.", capture_output=True, text=True).stdout == "Hello.\n"
 
 
 def test_killing_the_host_in_mid_review_leaves_no_process(claude, cli, repo, model):

@@ -1,7 +1,9 @@
 """`install`, `uninstall`, and what `doctor` says of them."""
 
+import json
 import sys
 
+from foureyes.hosts.diagnosis import diagnose_hosts
 from foureyes.hosts.install import install, installed
 
 
@@ -38,3 +40,14 @@ def test_doctor_runs_each_installed_route_and_names_the_broken_one(cli, repo, mo
     assert "review" in found["claude (project) tools"]["detail"]
     assert "foureyes install dsh" in found["dsh gate"]["detail"]
     assert cli("sessions", "--all", "--json").json == []
+
+
+async def test_doctor_says_when_a_host_would_skip_hooks_that_work(home, model):
+    (home / ".claude").mkdir()
+    (home / ".claude" / "settings.json").write_text(json.dumps({"disableAllHooks": True}))
+    install("claude")
+    install("codex")
+    problems = {each.name: each.detail for each in await diagnose_hosts() if each.state == "problem"}
+    assert list(problems) == ["claude gate", "codex gate"]
+    assert "disableAllHooks" in problems["claude gate"]
+    assert "/hooks" in problems["codex gate"]

@@ -66,3 +66,24 @@ def test_the_target_is_never_guessed_and_is_never_the_sender(session, cli):
 
     other.hook("session-end")
     assert other.start().stop() == {}
+
+
+def test_a_pass_without_the_plan_is_not_the_verdict_that_the_sender_waits_for(session, cli, repo, model):
+    model.script(verdict())
+    id = dispatch(cli)["id"]
+    assert PLAN in session.stop()["reason"]
+    repo.write("app.py", FIXED)
+    cli("cancel", env={"CLAUDE_CODE_SESSION_ID": session.id})
+    session.stop()
+    assert cli("wait", id, "--json").json["reason"] == "plan_dropped"
+
+
+def test_delivering_a_plan_hides_no_edit(cli, repo, model):
+    model.script(verdict(finding()))
+    session = HostSession(cli, "first")
+    repo.write("app.py", BUGGY)
+    waiter = session.begin_hook("inbox")
+    wait_until(lambda: cli("sessions", "--json").json)
+    dispatch(cli)
+    assert waiter.wait() == 2
+    assert "F1" in session.stop()["reason"]

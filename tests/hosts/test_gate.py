@@ -190,3 +190,29 @@ def test_a_session_is_listed_until_it_ends_or_its_host_dies(session, cli):
     assert "second" not in cli("sessions").out
     session.hook("session-end")
     assert cli("sessions", "--all", "--json").json == []
+
+
+def test_compaction_pins_nothing_even_if_the_start_was_missed(cli, repo, model):
+    model.script(verdict(finding()))
+    repo.write("app.py", BUGGY)
+    assert HostSession(cli, "first").hook("session-start", source="compact") == {}
+    assert "add subtracts" in rule(repo).order
+
+
+def test_resuming_keeps_the_base_and_clearing_says_what_it_leaves_out(session, cli, repo, model):
+    model.script(verdict(finding()))
+    assert HostSession(cli, "clean").hook("session-start", source="clear") == {}
+    repo.write("app.py", BUGGY)
+    session.hook("session-end")
+    assert "have not passed" in HostSession(cli, "second").hook("session-start", source="clear")["systemMessage"]
+    assert session.hook("session-start", source="resume") == {}
+    assert "add subtracts" in rule(repo).order
+
+
+def test_edits_in_a_worktree_that_the_agent_has_left_are_named(session, repo, model, tmp_path):
+    model.script(verdict(finding()))
+    other = tmp_path / "other"
+    repo.git("worktree", "add", "-q", str(other))
+    repo.write("app.py", BUGGY)
+    assert f"not reviewed: the changes in {repo.path}" in session.stop(cwd=str(other))["systemMessage"]
+    assert "add subtracts" in rule(repo).order

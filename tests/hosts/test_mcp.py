@@ -19,7 +19,10 @@ def codexes(server):
     """Those that the server started, and not their own short-lived children."""
 
     def below(process):
-        return {process.pid} if process.name() == "codex" else set().union(*map(below, process.children()))
+        try:
+            return {process.pid} if process.name() == "codex" else set().union(*map(below, process.children()))
+        except psutil.NoSuchProcess:
+            return set()
 
     return below(psutil.Process(server.process.pid))
 
@@ -126,6 +129,16 @@ def test_cancel_stops_a_job_and_is_no_way_around_a_limit(serve, repo, model):
     assert "cancelled" in server.call("cancel")
     assert server.call("review").startswith("status: needs_decision")
     assert "Only the user" in server.call("cancel", fails=True)
+
+
+def test_an_unmet_requirement_is_not_shed_with_its_plan(serve, repo, model):
+    server = serve()
+    model.script(plan("It adds floats."), verdict(R1="unmet"))
+    server.call("plan", task="Fix add")
+    repo.write("app.py", FIXED)
+    server.call("review")
+    assert "R1" in server.call("cancel", fails=True)
+    assert "R1" in server.call("plan", task="Change nothing", fails=True)
 
 
 def test_a_check_cannot_read_the_protocol_and_the_reviewer_never_loads_this_server(serve, repo, model, home):

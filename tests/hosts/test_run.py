@@ -1,7 +1,5 @@
 """`foureyes run` with the real editing agents. Only their models are scripted."""
 
-import shlex
-
 import pytest
 from support.answers import BUGGY, FIXED, finding, plan, verdict
 from support.messages import Use
@@ -17,14 +15,14 @@ def run(cli, executor):
     return done.json
 
 
-@pytest.mark.parametrize("executor", ["claude", "dsh", "acp"])
+@pytest.mark.parametrize("executor", ["claude", "dsh"])
 def test_run_passes_after_a_fix(executor, cli, repo, model, request):
-    agent, file = request.getfixturevalue("dsh" if executor == "acp" else executor), repo.path / "new.py"
+    agent, file = request.getfixturevalue(executor), repo.path / "new.py"
     long = finding(file="new.py", body="Details. " * 25_000 + "That is all.")
     model.script(plan("It adds."), verdict(long, R1="unmet"), verdict(F1="fixed", R1="met"))
     agent.model.script(agent.write(file, BUGGY), "Written.", agent.read(file), agent.write(file, FIXED), "Fixed.")
 
-    result = run(cli, f"acp:{shlex.quote(str(agent.program))} acp" if executor == "acp" else executor)
+    result = run(cli, executor)
 
     assert (result["round"], file.read_text()) == (2, FIXED)
     assert "That is all." in agent.model.requests[2].news

@@ -8,11 +8,12 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
-from foureyes import __version__
+from foureyes import __version__, config
+from foureyes.codex import Codex, find_codex
 from foureyes.domain.errors import FoureyesError, UsageError
 from foureyes.domain.text import one_line
 from foureyes.executors.pipe import JsonPipe
-from foureyes.hosts.install import HOSTS, Route, installed
+from foureyes.hosts.install import HOSTS, Route, claude, installed
 from foureyes.hosts.sessions import gate_is_off
 from foureyes.process import spawn
 from foureyes.store import Store
@@ -57,7 +58,24 @@ async def _host(host: str, project: Path | None) -> list[Diagnosis]:
         except (FoureyesError, OSError) as error:
             raise UsageError(f"{str(error) or 'It does not answer.'} Run `{remedy}` again.") from error
 
-    return [await examine(f"{name} {part}", check(part)) for part in ("tools", "gate")]
+    async def gate() -> str:
+        detail = await check("gate")
+        await _check_hooks_are_run(host, route, project)
+        return detail
+
+    return [await examine(f"{name} tools", check("tools")), await examine(f"{name} gate", gate())]
+
+
+async def _check_hooks_are_run(host: str, route: Route, project: Path | None) -> None:
+    if host == "claude" and claude.hooks_are_disabled(project):
+        raise UsageError("Claude Code skips the gate. Take `disableAllHooks` out of its settings.")
+    if host == "codex":
+        async with Codex(find_codex(config.load().settings.codex)) as codex:
+            listing = await codex.request("hooks/list", {"cwds": [str(project or Path.cwd())]})
+        hooks = (hook for folder in listing["data"] for hook in folder["hooks"])
+        run = {hook.get("command") for hook in hooks if hook["enabled"] and hook["trustStatus"] == "trusted"}
+        if not run.issuperset(map(shlex.join, route.hooks.values())):
+            raise UsageError("Codex skips the gate. Start it here, and trust and enable our hooks under /hooks.")
 
 
 async def _tools(route: Route, scratch: Path) -> str:

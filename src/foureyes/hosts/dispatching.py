@@ -5,6 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from foureyes.domain.errors import UsageError
 from foureyes.domain.progress import Progress, Watcher, unwatched
 from foureyes.domain.result import Result, result_of
@@ -17,7 +19,10 @@ from foureyes.workflow.project import Project
 PREFIX = "plan-"  # no workflow's id starts like this
 POLL_SECONDS = 0.1
 TASK = "Implement the plan."
-ORDER = "The user sent this plan with `foureyes dispatch`. Implement it now. Codex will review the work against it."
+ORDER = (
+    "The user sent this plan with `foureyes dispatch`. Implement it now, without calling `plan`. "
+    "Codex will review the work against it."
+)
 
 
 def send(project: Project, plan: str, to: str | None, senders: Collection[str]) -> Dispatch:
@@ -51,10 +56,10 @@ def deliver(project: Project, session: Session) -> str:
     from foureyes.domain.events import Began, Ended, Planned
     from foureyes.domain.plan import Plan
     from foureyes.domain.requests import ReviewRequest
-    from foureyes.workflow.seats import current_workflow, pin_session
+    from foureyes.workflow.seats import current_workflow
 
     project.move(Path(session.root))
-    if project.store.is_running(pin_session(project)):
+    if (workflow := project.store.at(project.seat())) and project.store.is_running(workflow):
         return ""
     tree = project.workspace.snapshot()
     workflow = current_workflow(project, ReviewRequest())
@@ -62,7 +67,7 @@ def deliver(project: Project, session: Session) -> str:
         if not lock.acquire():
             return ""
         # An earlier plan may have passed through a tool, and this one is about to replace that result.
-        wanted = [each for each in dispatches.open_for(session.id) if standing(project, each).status == "running"]
+        wanted = unsettled(project, session.id)
         if all(each.tree for each in wanted):
             return ""
         plan = Plan(summary=TASK, source="\n\n".join(each.plan for each in wanted))
@@ -71,10 +76,19 @@ def deliver(project: Project, session: Session) -> str:
     return "\n\n".join((ORDER, *(each.plan for each in claimed))) if claimed else ""
 
 
-def close_all(project: Project, session: str) -> None:
-    """Settle the plans of a session that has ended, so that none turns up if it is resumed."""
-    for dispatch in Dispatches(project.store.database).open_for(session):
-        standing(project, dispatch)
+def unsettled(project: Project, session: str) -> list[Dispatch]:
+    """The session's plans that have no verdict, once those that can have one have been given it."""
+    dispatches = Dispatches(project.store.database).open_for(session)
+    return [each for each in dispatches if standing(project, each).status == "running"]
+
+
+def settle(project: Project, dispatch: Dispatch, result: Result) -> Result:
+    """Make this the verdict. A pass counts only if the Reviewer had the plan."""
+    if result.status == "passed" and dispatch.plan not in ((result.plan and result.plan.source) or ""):
+        message = "The work passed, but not against this plan, which the agent had cancelled or replaced."
+        result = replace(result, status="not_reviewed", reason="plan_dropped", message=message)
+    Dispatches(project.store.database).settle(dispatch.id, result)
+    return result
 
 
 def awaited(project: Project, id: str | None) -> Dispatch | None:
@@ -99,10 +113,9 @@ def standing(project: Project, dispatch: Dispatch) -> Result:
     That is a pass, or whatever the gate let the agent stop with, or `not_reviewed` if the session ended first.
     """
     store = project.store
-    dispatches = Dispatches(store.database)
     # In this order, since a session stores its verdict before it ends.
     has_ended = not is_live(Sessions(store.database).get(dispatch.session))
-    dispatch = dispatches.get(dispatch.id) or dispatch
+    dispatch = Dispatches(store.database).get(dispatch.id) or dispatch
     if dispatch.verdict:
         return dispatch.verdict
     workflow = store.at(Seat(dispatch.root, session=dispatch.session))
@@ -114,8 +127,7 @@ def standing(project: Project, dispatch: Dispatch) -> Result:
         message = f"The session ended before {'its work had passed' if dispatch.tree else 'it got the plan'}."
         id = workflow.id if workflow else dispatch.id
         result = Result(workflow=id, status="not_reviewed", reason="session_ended", message=message, base=base)
-    dispatches.settle(dispatch.id, result)
-    return result
+    return settle(project, dispatch, result)
 
 
 async def wait(

@@ -12,7 +12,7 @@ from foureyes.domain.text import digest
 from foureyes.domain.workflow import Workflow
 from foureyes.hosts import dispatching
 from foureyes.hosts.payload import Payload
-from foureyes.store.sessions import Dispatches, GateState, Session, Sessions
+from foureyes.store.sessions import GateState, Session, Sessions
 from foureyes.workflow.project import Project
 
 MAX_BLOCKS = 6  # in a row. Claude Code ignores the ninth without a word, and dsh has no limit.
@@ -24,15 +24,23 @@ class Ruling(NamedTuple):
     warning: str = ""  # for the user
 
 
+def is_signed_off(project: Project, workflow: Workflow, tree: str) -> bool:
+    """Passes from any workflow count, if they lead here from the session's base or from the commit behind it."""
+    if any(each.blocks for each in workflow.ledger) or any(r.state == "unmet" for r in workflow.requirements):
+        return (workflow.outcome.status, workflow.outcome.tree) == ("no_changes", tree)
+    starts = project.store.verdicts.starts(workflow.repository, tree, workflow.policy.block_on)
+    bases = (workflow.base.tree, workflow.footing.tree)
+    return tree == workflow.base.tree or any(start.tree in bases for start in starts)
+
+
 class Gate:
     def __init__(self, project: Project, session: Session, payload: Payload) -> None:
         self._project = project
         self._session = session
         self._payload = payload
         self._state = session.gate
-        self._dispatches = Dispatches(project.store.database)
         # Read before the files are, so that no plan gets the verdict on work from before its delivery.
-        delivered = [each for each in self._dispatches.open_for(session.id) if each.tree]
+        delivered = [each for each in dispatching.unsettled(project, session.id) if each.tree]
         self._tree = project.workspace.snapshot()
         self._worked_on = [each for each in delivered if each.tree != self._tree]
 
@@ -49,7 +57,7 @@ class Gate:
 
     def _judge(self) -> Ruling:
         workflow = self._workflow()
-        if workflow and not self._worked_on and self._is_signed_off(workflow):
+        if workflow and not self._worked_on and is_signed_off(self._project, workflow, self._tree):
             return Ruling()
         if self._state.conceded == self._work():
             return Ruling(warning=self._state.warning)
@@ -62,7 +70,7 @@ class Gate:
             self._state = GateState((*self._state.blocks, self._work()), self._payload.turn)
             return Ruling(order=replies.order_to_fix(result))
         for dispatch in self._worked_on:
-            self._dispatches.settle(dispatch.id, result)
+            dispatching.settle(self._project, dispatch, result)
         if result.status in ("passed", "no_changes"):
             return Ruling(warning=replies.caveats(result))
         self._state = replace(self._state, conceded=self._work(), warning=replies.warning(result))
@@ -81,14 +89,6 @@ class Gate:
 
     def _workflow(self) -> Workflow | None:
         return self._project.store.at(self._project.seat())
-
-    def _is_signed_off(self, workflow: Workflow) -> bool:
-        """Passes from any workflow count, if they lead here from the session's base or from the commit behind it."""
-        if any(each.blocks for each in workflow.ledger) or any(r.state == "unmet" for r in workflow.requirements):
-            return (workflow.outcome.status, workflow.outcome.tree) == ("no_changes", self._tree)
-        starts = self._project.store.verdicts.starts(workflow.repository, self._tree, workflow.policy.block_on)
-        bases = (workflow.base.tree, workflow.footing.tree)
-        return self._tree == workflow.base.tree or any(start.tree in bases for start in starts)
 
     def _work(self) -> str:
         """A digest that changes when the agent edits or disputes, or the Reviewer has read something."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from foureyes.domain.errors import FoureyesError
 from foureyes.domain.text import digest, one_line
-from foureyes.hosts import dispatching
+from foureyes.hosts import dispatching, omissions
 from foureyes.hosts.gate import Gate
 from foureyes.hosts.payload import Payload, read_payload
 from foureyes.hosts.sessions import enter, gate_is_off, is_live
@@ -30,30 +30,42 @@ def handle(event: str, host: str) -> int:
     except Exception as error:
         problem = str(error) if isinstance(error, FoureyesError | OSError) else f"{error!r}. That is a bug in foureyes."
         failure = "not reviewed" if event == "stop" else f"the {event} hook failed"
-        print(json.dumps({"systemMessage": one_line(f"foureyes: {failure}. {problem}", 1000)}))
+        _answer([one_line(f"foureyes: {failure}. {problem}", 1000)])
         return 0
+
+
+def _answer(warnings: list[str], order: str = "") -> None:
+    answer = {"systemMessage": "\n".join(filter(None, warnings))} if any(warnings) else {}
+    answer |= {"decision": "block", "reason": order} if order else {}
+    if answer:
+        print(json.dumps(answer))
 
 
 def _session_start(project: Project, payload: Payload, host: str) -> int:
     from foureyes.workflow.seats import pin_session
 
+    if payload.source == "compact":  # it is in mid-work, and a base pinned now would hide that work
+        return 0
     enter(project, host, afresh=True)
-    pin_session(project)
+    is_new = project.store.at(project.seat()) is None
+    workflow = pin_session(project)
+    if is_new and payload.source != "startup":
+        _answer([omissions.before_session(project, workflow)])
     return 0
 
 
 def _stop(project: Project, payload: Payload, host: str) -> int:
-    ruling = Gate(project, enter(project, host), payload).rule()
-    answer = {"systemMessage": ruling.warning} if ruling.warning else {}
-    answer |= {"decision": "block", "reason": ruling.order} if ruling.order else {}
-    if answer:
-        print(json.dumps(answer))
+    known = Sessions(project.store.database).get(payload.session_id)
+    session = enter(project, host)
+    warnings = [omissions.in_former_worktree(known)] if known and known.root != session.root else []
+    ruling = Gate(project, session, payload).rule()
+    _answer([ruling.warning, *warnings], ruling.order)
     return 0
 
 
 def _session_end(project: Project, payload: Payload, host: str) -> int:
     Sessions(project.store.database).end(payload.session_id)
-    dispatching.close_all(project, payload.session_id)
+    dispatching.unsettled(project, payload.session_id)  # settles them, so that none turns up if it is resumed
     with suppress(OSError):
         project.store.job_file(_inbox_name(payload), "lock").unlink()
     return 0
@@ -61,8 +73,9 @@ def _session_end(project: Project, payload: Payload, host: str) -> int:
 
 def _inbox(project: Project, payload: Payload, host: str) -> int:
     """Wait for a plan. The host starts a waiter at every stop, and a lock leaves one of them."""
-    sessions = Sessions(project.store.database)
-    id = enter(project, host).id
+    sessions, id = Sessions(project.store.database), payload.session_id
+    if not is_live(sessions.get(id)):  # following a live one to another worktree is the gate's business
+        enter(project, host)
     with project.store.lock(_inbox_name(payload)) as lock:
         if not lock.acquire():
             return 0

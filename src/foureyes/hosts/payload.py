@@ -18,6 +18,7 @@ MAX_BYTES = 20_000_000
 class Payload(Struct, frozen=True):
     session_id: Annotated[str, Meta(min_length=1, max_length=200)]
     cwd: str = "."
+    source: str = "startup"  # why a session starts
     stop_hook_active: bool | None = None
     prompt_id: str | None = None  # Claude Code's name for the turn
     turn_id: str | int | None = None  # the others'

@@ -33,6 +33,13 @@ def route(project: Path | None) -> Route:
     )
 
 
+def hooks_are_disabled(project: Path | None) -> bool:
+    """The most specific settings that say anything decide."""
+    shared = [_settings_path(project), _folder(project) / "settings.json"] if project else []
+    words = (read(path, load).get("disableAllHooks") for path in (*shared, _settings_path(None)))
+    return bool(next((word for word in words if word is not None), False))
+
+
 def next_steps(project: Path | None) -> list[str]:
     private = ["Don't commit .mcp.json or .claude/settings.local.json as they are: they name this machine's Python."]
     return ["Start a new Claude Code session.", *(private if project else [])]

@@ -22,6 +22,11 @@ FORWARDED = [
     *("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"),
 ]
 
+# By default Codex waits a second for its servers, and then asks the model without their tools. A server can't ask
+# for longer unless it is `required`, and then Codex won't start once foureyes is gone.
+GRACE_KEY = "mcp_optional_startup_grace_ms"
+GRACE = f"{GRACE_KEY} = 10000  # Added by foureyes, whose server can take over a second to start.\n"
+
 # Our table up to its last setting. Comments after that introduce whatever follows.
 _TABLE = re.compile(rf"\n{{0,2}}^\[mcp_servers\.{SERVER}[].].*(?:(?:\n[ \t]*(?:#.*)?\r?)*\n[ \t]*[^\s#[].*)*", re.M)
 
@@ -29,7 +34,7 @@ _TABLE = re.compile(rf"\n{{0,2}}^\[mcp_servers\.{SERVER}[].].*(?:(?:\n[ \t]*(?:#
 def files(project: Path | None, when: When | None) -> list[File]:
     folder, handlers = _folder(project), hooks.handlers(hook_commands("codex", when))
     return [
-        File(folder / "config.toml", _with_server if when else _without_server, _our_server),
+        File(folder / "config.toml", _configured if when else _unconfigured, _our_part),
         json_file(folder / "hooks.json", partial(hooks.register, wanted=handlers), hooks.registered),
         skill_file(folder, when),
     ]
@@ -43,10 +48,7 @@ def route(project: Path | None) -> Route:
 
 
 def next_steps(project: Path | None) -> list[str]:
-    steps = [
-        "Start Codex and trust the new hooks under /hooks. Until you do, it skips the stop gate without a word.",
-        "Codex now waits for this server to start, so run `foureyes uninstall codex` before you remove foureyes.",
-    ]
+    steps = ["Start Codex and trust the new hooks under /hooks. Until you do, it skips the stop gate without a word."]
     if project:
         steps.append(
             "Trust this project when Codex asks. Don't commit .codex as it is: it names this machine's Python."
@@ -59,8 +61,7 @@ def _folder(project: Path | None) -> Path:
 
 
 def _settings() -> Object:
-    # Codex waits only a second for a server that isn't required, and then silently starts without its tools.
-    return launch_settings() | {"required": True, "default_tools_approval_mode": "approve", "env_vars": FORWARDED}
+    return launch_settings() | {"default_tools_approval_mode": "approve", "env_vars": FORWARDED}
 
 
 def _server(text: str) -> Object:
@@ -71,9 +72,22 @@ def _table(settings: Object) -> str:
     return tomlkit.dumps({"mcp_servers": {SERVER: settings}})
 
 
-def _our_server(text: str) -> str:
+def _our_part(text: str) -> str:
     ours = {key: value for key, value in _server(text).items() if key in _settings()}
-    return _table(ours) if ours else ""
+    return GRACE * (GRACE in text) + (_table(ours) if ours else "")
+
+
+def _configured(text: str) -> str:
+    text = _with_server(text)
+    if GRACE_KEY in tomllib.loads(text):
+        return text
+    # Above every table, but below a `#:schema` line, which editors look for at the very top.
+    top = text.index("\n") + 1 if text.startswith("#:") else 0
+    return text[:top] + GRACE + text[top:]
+
+
+def _unconfigured(text: str) -> str:
+    return _without_server(text.replace(GRACE, ""))
 
 
 def _with_server(text: str) -> str:
