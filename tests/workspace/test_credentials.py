@@ -13,6 +13,11 @@ KEY_LINES = [KEY_LINES[start : start + 64] for start in range(0, len(KEY_LINES),
 KEY = "\n".join(["-----BEGIN RSA PRIVATE KEY-----", *KEY_LINES, "-----END RSA PRIVATE KEY-----\n"])
 
 
+def loose_object(repo, name):
+    oid = repo.git("rev-parse", name)
+    return repo.path / ".git/objects" / oid[:2] / oid[2:]
+
+
 @pytest.fixture
 def exposed(ws, state):
     """All that the working tree lets out: patches, reads, a checkout, and what lies in our state."""
@@ -40,7 +45,8 @@ def test_a_credential_is_named_and_never_shown(repo, ws, changes, exposed, stage
         repo.git("add", "-A")
     assert [(change.reason, change.patch) for change in changes().values()] == [("withheld", "")] * len(names)
     assert TOKEN not in exposed()
-    assert len(ws.credentials()) == len(names)
+    objects = [loose_object(repo, f":{number}/{name}") for number, name in enumerate(names) if staged]
+    assert ws.credentials() == sorted([*objects, *(repo.path / f"{n}/{name}" for n, name in enumerate(names))])
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "settings.py"])
@@ -56,7 +62,8 @@ def test_a_credential_stays_withheld_when_renamed_and_then_edited(repo, ws, chan
     dotenv.rename(repo.path / name)
     assert changes()[name].reason == "withheld"
     assert TOKEN not in exposed()
-    assert ws.credentials() == [repo.path / name]
+    objects = [loose_object(repo, ":.env.local")] if origin == "committed" else []
+    assert ws.credentials() == [*objects, repo.path / name]
     repo.write(name, DOTENV + "run()\n")
     assert "+API_TOKEN=[withheld]\n+run()\n" in changes()[name].patch
     assert TOKEN not in exposed()
@@ -175,3 +182,54 @@ def test_a_key_file_in_json_is_masked_and_denied(repo, ws, changes, exposed):
     assert "service_account" in changes()[file.name].patch
     assert KEY_LINES[0] not in exposed()
     assert ws.credentials() == [file]
+
+
+@pytest.mark.parametrize("where", ["before the first commit", "committed on the branch"])
+def test_a_key_under_any_name_is_found_anywhere_in_the_change(repo, ws, where):
+    repo.git("switch", "-q", "--orphan" if where == "before the first commit" else "-c", "work")
+    file = repo.write("deploy.txt", KEY)
+    repo.git("add", "-A")
+    if where == "committed on the branch":
+        repo.commit()
+    assert ws.credentials() == [loose_object(repo, ":deploy.txt"), file]
+
+
+def test_a_credential_renamed_to_an_ignored_name_is_found(repo, ws, changes):
+    repo.write(".gitignore", "*.bak\n")
+    dotenv = repo.write(".env", DOTENV)
+    changes()
+    backup = dotenv.rename(repo.path / "env.bak")
+    assert ws.credentials() == [backup]
+
+
+def test_a_credential_that_arrives_after_a_snapshot_is_learned_by_the_next(repo, ws):
+    repo.write(".git/info/exclude", ".env\n")
+    repo.write("backup", DOTENV)
+    ws.snapshot()
+    repo.write(".env", DOTENV)
+    assert [change.reason for change in ws.diff(ws.base().tree, ws.snapshot())] == ["withheld"]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_secret"),
+    [("save-exact=true\n", False), ("_authToken=abc\n", True), (f"X={TOKEN}\n", True), ("hunter2\n", True)],
+)
+def test_a_credential_file_of_the_base_stays_readable_if_it_holds_only_plain_settings(repo, ws, content, is_secret):
+    file = repo.write(".npmrc", content)
+    repo.commit()
+    assert (file in ws.credentials()) == is_secret
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "is_secret"),
+    [
+        ("remote.origin.url", f"https://me:{TOKEN}@example.invalid/a.git", True),
+        ("remote.origin.url", f"https://{TOKEN * 3}@example.invalid/a.git", True),
+        ("http.https://example.invalid/.extraheader", f"AUTHORIZATION: basic {TOKEN}", True),
+        ("remote.origin.url", "https://me@example.invalid:8443/a.git", False),
+        ("remote.origin.url", "git@example.invalid:me/a.git", False),
+    ],
+)
+def test_gits_settings_are_a_credential_when_they_hold_a_login(repo, ws, setting, value, is_secret):
+    repo.git("config", setting, value)
+    assert ws.credentials() == [repo.path / ".git/config"] * is_secret

@@ -200,3 +200,14 @@ def test_newly_ignored_paths_are_reported(repo, ws, monkeypatch):
     assert ws.newly_ignored(ws.base().tree, ws.snapshot()) == ["build/", "lib/b.tmp", "src/hidden.py"]
     monkeypatch.setattr(limits, "MAX_NEWLY_IGNORED", 1)
     assert ws.newly_ignored(ws.base().tree, ws.snapshot()) == ["build/"]
+
+
+def test_paths_behind_an_ignore_file_that_ignores_itself_are_reported(repo, ws):
+    repo.write("src/shown.py", "1\n")
+    repo.write("src/.gitignore", ".gitignore\nhidden.py\n")
+    for name in ("src/hidden.py", "plugin/a.py", ".venv/a.py"):
+        repo.write(name, "1\n")
+    for folder in ("plugin", ".venv"):
+        repo.write(f"{folder}/.gitignore", "*\n")
+    reported = ws.newly_ignored(ws.base().tree, ws.snapshot())
+    assert reported == ["plugin/", "plugin/.gitignore", "plugin/a.py", "src/.gitignore", "src/hidden.py"]

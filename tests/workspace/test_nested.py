@@ -82,3 +82,12 @@ def test_pruning_keeps_what_a_kept_tree_holds_in_a_submodule(ws, state, library,
     assert (ws.has(kept), ws.has(dropped)) == (True, False)
     assert ws.read(kept, ["vendor/lib/lib.py"]) == {"vendor/lib/lib.py": b"kept\n"}
     assert ws.has(ws.snapshot())
+
+
+def test_a_folder_is_not_hidden_by_posing_as_a_worktree(repo, changes):
+    repo.git("worktree", "add", "-q", "real")
+    repo.write("real/a.py", "run()\n")
+    for name, target in (("main", "../.git"), ("linked", "../.git/worktrees/real")):
+        repo.write(f"{name}/.git", f"gitdir: {target}\n")
+        repo.write(f"{name}/a.py", "run()\n")
+    assert [path for path in changes() if path.endswith("a.py")] == ["linked/a.py", "main/a.py"]

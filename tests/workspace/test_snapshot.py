@@ -269,3 +269,19 @@ def test_a_partial_clone_fetches_what_the_base_needs(repo, tmp_path, changes):
     repo.git("switch", "-q", "main")
     repo.git("clone", "-q", "--filter=blob:none", "--branch=feature", repo.path.as_uri(), "../partial")
     assert "-    return a + b\n+edited\n" in changes(tmp_path / "partial")["app.py"].patch
+
+
+def test_each_snapshot_in_a_run_of_edits_is_the_tree_that_git_would_commit(repo, ws):
+    for name in ("a/b/c.py", "a/b.py", "a-b/x.py", "a.py", "é/[x]/y.py"):
+        repo.write(name, "0\n")
+    repo.commit()
+    ws.snapshot()
+    trees = []
+    names = ["a/b/c.py", "a/b/c.py", "a/new/deep/d.py", "a0", "é/[x]/y.py", "a/b-", "-x/z.py", "app.py"]
+    for number, name in enumerate(names, 1):
+        repo.write(name, f"{number}\n")
+        trees.append(ws.snapshot())
+    assert len(set(trees)) == len(names)
+    assert all(map(ws.has, trees))
+    repo.git("add", "-A")
+    assert trees[-1] == repo.git("write-tree")

@@ -9,7 +9,6 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from foureyes.domain.errors import UsageError
 from foureyes.workspace.entries import EXECUTABLE, REGULAR, parse_deltas
 from foureyes.workspace.git import Git, records, terminated
 from foureyes.workspace.history import History
@@ -35,11 +34,7 @@ def newly_converted(repository: Repository, edited: Attributes, any_tracked: boo
     """The files to take byte for byte, with their modes: among those edited, staged or committed since the base."""
     if not (any_tracked or _converted(edited) or any(path.endswith(b".gitattributes") for path in edited)):
         return {}
-    history = History(repository)
-    try:
-        base = history.base(None, "HEAD")
-    except UsageError:
-        base = history.head()
+    base = History(repository).base_or_head()
     deltas = parse_deltas(repository.git("diff-index", "-z", "--cached", "--raw", "--no-renames", base.tree, "--"))
     modes = {delta.path: delta.new.mode for delta in deltas if delta.new}
     if not (now := _converted(attributes_of(repository.own_git, modes) | edited)):

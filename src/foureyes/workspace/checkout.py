@@ -20,7 +20,7 @@ def empty_folder() -> Iterator[Path]:
 
 
 def write_out(repository: Repository, tree: str, folder: Path) -> None:
-    learn_credentials(repository)
+    learn_credentials(repository, tree)
     links: dict[Path, bytes] = {}
     made = {folder}
     for blob in files_of(repository, tree):

@@ -3,42 +3,99 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foureyes.workspace import limits, names
 from foureyes.workspace.content import read_start
+from foureyes.workspace.entries import Delta, parse_deltas
 from foureyes.workspace.git import finish, records
+from foureyes.workspace.history import History
+from foureyes.workspace.index import IndexFacts, index_facts
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.scan import list_untracked
-from foureyes.workspace.secrets import Secrets, holds_key
+from foureyes.workspace.secrets import Secrets, holds_key, is_plain_settings
 
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+_RAW = ("-z", "--raw", "--no-renames", "--ignore-submodules")
+# In git's settings: a URL with a password or a token for a user name, or the header that a CI job's checkout leaves.
+_GIT_LOGIN = re.compile(
+    rb"https?://(?:[^\s:/@]*:[^\s/@]+|[\w-]{32,})@|extraheader\s*=\s*\"?authorization", re.IGNORECASE
+)
 
 
-def learn_credentials(repository: Repository, untracked: Iterable[bytes] | None = None) -> Secrets:
-    """What is known of the workspace's secrets, with those now on disk added. Pass `untracked` if it is at hand."""
-    return _Survey(repository, untracked).secrets
+class Survey:
+    """One look at the names in a working tree, which learns the secrets of those that are a credential's."""
+
+    def __init__(self, repository: Repository, paths: Iterable[bytes], ignored: list[bytes]) -> None:
+        self.ignored = list(_ignored_files(repository, ignored))
+        self.secrets = Secrets(repository.storage.secrets)
+        self.named: dict[Path, bytes] = {}
+        for path in filter(names.is_credential, (*paths, *self.ignored)):
+            file = Path(os.path.realpath(repository.file(path)))
+            # A link named like a credential mustn't turn the source behind it into one.
+            if os.path.isfile(file) and (file == repository.file(path) or not names.is_code(os.fsencode(file))):
+                self.named[file] = _read(file)
+                self.secrets.learn(self.named[file])
+
+
+@contextmanager
+def surveying(repository: Repository, facts: IndexFacts) -> Iterator[Callable[[Iterable[bytes]], Survey]]:
+    """Lists the ignored files while the block runs. Yields the way to finish, given the untracked ones."""
+    with repository.own_git.start(*LIST_IGNORED) as listing:
+        yield lambda untracked: Survey(repository, [*facts.suspects, *untracked], records(finish(listing)))
+
+
+def learn_credentials(repository: Repository, tree: str) -> Secrets:
+    """What is known of the workspace's secrets, with those on disk added, before `tree` is shown."""
+    if tree == repository.surveyed_tree:
+        return Secrets(repository.storage.secrets)
+    with surveying(repository, index_facts(repository)) as survey:
+        return survey(list_untracked(repository)).secrets
 
 
 def find_credentials(repository: Repository) -> dict[Path, bytes]:
-    """With their content, the files that are credentials by name, hold a private key, or are copies of either."""
-    git, survey = repository.own_git, _Survey(repository)
-    found = dict(survey.named)
-    for path in survey.ignored:
-        if names.may_be_key(path) and holds_key(content := _read(repository.file(path))):
-            found[repository.file(path)] = content
-    edited = records(git("diff-index", "-z", "--name-only", "--ignore-submodules", "HEAD", "--", ok=(0, 128)))
-    for path in {*survey.untracked, *edited, *_containing(survey.tracked, [b".pem"])}:
+    """With their content, the files that are credentials by name, hold a private key, or are copies of either.
+
+    git's own files count too: settings that hold a login, and the loose objects of credentials that were added.
+    """
+    git, facts = repository.own_git, index_facts(repository)
+    with surveying(repository, facts) as finish_survey, git.start("diff-files", *_RAW) as comparing:
+        base = History(repository).base_or_head()
+        with git.start("diff-index", *_RAW, "--cached", base.tree, "--") as comparing_index:
+            untracked = list_untracked(repository)
+            deltas = parse_deltas(finish(comparing_index)) + parse_deltas(finish(comparing))
+        survey = finish_survey(untracked)
+
+    found, changed = dict(survey.named), {delta.path for delta in deltas}
+    ignored = set(filter(names.may_be_key, survey.ignored))
+    for path in {*untracked, *ignored, *changed, *facts.suspects, *facts.assumed_unchanged}:
         file = repository.file(path)
-        if not os.path.islink(file) and (content := _read(file)) and _is_secret(survey.secrets, path, content):
-            found[file] = content
-    gitlinks = re.findall(rb"\x00160000 \w+ \d\t([^\0]+)", b"\0" + git("ls-files", "-z", "--stage"))
-    for path in (*gitlinks, *(path[:-1] for path in survey.untracked if path.endswith(b"/"))):
+        if not os.path.islink(file) and (content := _read(file)):
+            if path in facts.suspects and path not in changed and is_plain_settings(content):
+                found.pop(file, None)  # Such as most `.npmrc`. Denying a tracked file breaks a bare `git diff`.
+            elif _is_secret(survey.secrets, path, content) or (path in ignored and holds_key(content)):
+                found[file] = content
+    found |= dict.fromkeys(_loose_objects(repository, facts, deltas, found), b"")
+    if _GIT_LOGIN.search(content := _read(settings := repository.common_dir / "config")):
+        found[settings] = b"\n".join(filter(_GIT_LOGIN.search, content.splitlines()))
+    for path in (*facts.gitlinks, *(path[:-1] for path in untracked if path.endswith(b"/"))):
         if inner := repository.nested(path):
             found |= find_credentials(inner)
     return found
+
+
+def _loose_objects(
+    repository: Repository, facts: IndexFacts, deltas: list[Delta], found: dict[Path, bytes]
+) -> Iterator[Path]:
+    """Where git keeps the credentials that were staged or committed here, until it packs them."""
+    held = [entry for path, entry in facts.suspects.items() if found.get(repository.file(path))]
+    for delta in deltas:
+        if names.is_credential(delta.path) or repository.file(delta.path) in found:
+            held += filter(None, (delta.old, delta.new))
+    files = (repository.common_dir / "objects" / entry.oid[:2] / entry.oid[2:] for entry in held)
+    return filter(os.path.exists, files)
 
 
 def _is_secret(secrets: Secrets, path: bytes, content: bytes) -> bool:
@@ -51,36 +108,6 @@ def _is_secret(secrets: Secrets, path: bytes, content: bytes) -> bool:
     return holds_key(content) or not names.is_text(path)
 
 
-class _Survey:
-    """One look at the names in a working tree."""
-
-    def __init__(self, repository: Repository, untracked: Iterable[bytes] | None = None) -> None:
-        git = repository.own_git
-        with git.start(*LIST_IGNORED) as ignoring:
-            self.tracked = b"\0" + git("ls-files", "-z")
-            self.untracked = list_untracked(repository) if untracked is None else list(untracked)
-            candidates = [*_containing(self.tracked, names.CREDENTIAL_HINTS), *self.untracked]
-            self.ignored = list(_ignored_files(repository, records(finish(ignoring))))
-        self.secrets = Secrets(repository.storage.secrets)
-        self.named: dict[Path, bytes] = {}
-        for path in filter(names.is_credential, (*candidates, *self.ignored)):
-            file = Path(os.path.realpath(repository.file(path)))
-            # A link named like a credential mustn't turn the source behind it into one.
-            if os.path.isfile(file) and (file == repository.file(path) or not names.is_code(os.fsencode(file))):
-                self.named[file] = _read(file)
-                self.secrets.learn(self.named[file])
-
-
-def _containing(listing: bytes, hints: Iterable[bytes]) -> Iterator[bytes]:
-    """The paths between NULs that hold one of the hints. Far quicker than looking at each."""
-    lowered = listing.lower()
-    for hint in hints:
-        position = 0
-        while (position := lowered.find(hint, position)) >= 0:
-            start, position = listing.rindex(b"\0", 0, position) + 1, listing.index(b"\0", position)
-            yield listing[start:position]
-
-
 def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[bytes]:
     root = os.fsencode(repository.root) + b"/"
     yield from (path for path in listed if not path.endswith(b"/"))
@@ -88,7 +115,7 @@ def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[byte
     budget = limits.MAX_IGNORED_ENTRIES
     while folders and budget:
         folder = folders.popleft()
-        if os.path.basename(folder[:-1]) in names.DEPENDENCY_FOLDERS:
+        if names.is_dependency_folder(os.path.basename(folder[:-1])):
             continue
         with suppress(OSError), os.scandir(root + folder) as children:
             # Half of what is left at most, so that one huge folder doesn't crowd out the rest.

@@ -15,6 +15,7 @@ from foureyes.workspace.entries import GITLINK, Delta, Entry
 from foureyes.workspace.git import Git
 from foureyes.workspace.patches import Budget, compare, write_patch
 from foureyes.workspace.repository import Repository
+from foureyes.workspace.secrets import Secrets
 from foureyes.workspace.text import path_text
 from foureyes.workspace.trees import changed, is_within, nested_tree
 
@@ -57,7 +58,7 @@ def _changes(
     budget.expect(sum(len(side.path) for pair in pairs for side in pair if side))
     with repository.storage.scratch() as scratch:
         git = repository.writing_to(scratch)
-        _read(repository, git, pairs, budget)
+        _read(repository, git, pairs, learn_credentials(repository, new), budget)
         for before, after, hunks in _compare(git, pairs, budget):
             yield _describe(prefix, before, after, hunks, budget)
 
@@ -92,7 +93,7 @@ def _pair_moves(pairs: list[_Pair]) -> list[_Pair]:
     return pairs
 
 
-def _read(repository: Repository, git: Git, pairs: list[_Pair], budget: Budget) -> None:
+def _read(repository: Repository, git: Git, pairs: list[_Pair], secrets: Secrets, budget: Budget) -> None:
     """Gives each side a text or a reason, and gives up as soon as the added text is sure to be too much."""
     # How each file counts towards that. A deleted one may turn out to be the source of a rename.
     weights: list[tuple[_Side, int]] = []
@@ -103,7 +104,7 @@ def _read(repository: Repository, git: Git, pairs: list[_Pair], budget: Budget) 
             else:
                 weights.append((side, bool(after) - bool(before)))
     weights.sort(key=lambda item: (item[1] >= 0, not names.is_credential(item[0].path)))
-    blobs = read_blobs(repository, [(side.path, side.entry) for side, _ in weights], learn_credentials(repository))
+    blobs = read_blobs(repository, [(side.path, side.entry) for side, _ in weights], secrets)
     growth = 0
     for (side, weight), blob in zip(weights, blobs, strict=True):
         if isinstance(blob.shown, str):

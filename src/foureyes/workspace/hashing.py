@@ -10,11 +10,12 @@ from foureyes.domain.errors import UsageError
 from foureyes.workspace import limits
 from foureyes.workspace.attributes import attributes_of, newly_converted
 from foureyes.workspace.content import read_start, why_unread
-from foureyes.workspace.credentials import learn_credentials
+from foureyes.workspace.credentials import surveying
 from foureyes.workspace.entries import Entry, index_info, parse_listing
 from foureyes.workspace.git import terminated
+from foureyes.workspace.index import IndexFacts
 from foureyes.workspace.repository import Repository
-from foureyes.workspace.scan import IndexFacts, Scan, Stamp
+from foureyes.workspace.scan import Scan, Stamp
 from foureyes.workspace.secrets import Secrets
 from foureyes.workspace.storage import StandIn
 from foureyes.workspace.text import as_text
@@ -29,18 +30,18 @@ def hash_files(
 ) -> tuple[dict[bytes, Entry | None], bytes]:
     """The entries to put in the index, and what to pass as `last` so that unchanged files aren't read again."""
     stamps = {path: stamp for path, stamp in found.stamps.items() if stamp}
-    attributes = attributes_of(repository.own_git, stamps)
-    verbatim = newly_converted(repository, attributes, facts.has_attributes, scratch)
+    with surveying(repository, facts) as survey:
+        attributes = attributes_of(repository.own_git, stamps)
+        verbatim = newly_converted(repository, attributes, facts.has_attributes, scratch)
+        secrets = survey(stamps).secrets
     inputs = {path: (stamp, attributes[path], found.tracked.get(path)) for path, stamp in stamps.items()}
     known = msgspec.msgpack.decode(last, type=_Hashed) if last else {}
     entries = {path: entry for path, (was, entry) in known.items() if inputs.get(path) == was and path not in verbatim}
 
-    fresh = [path for path in stamps if path not in entries and path not in verbatim]
-    if fresh or verbatim:
-        secrets = learn_credentials(repository, untracked=stamps)
-        entries |= _add(repository, {path: found.tracked.get(path) for path in fresh}, secrets, scratch / "added")
-        for path, mode in verbatim.items():
-            entries[path] = Entry(mode, _add_verbatim(repository, path, secrets))
+    if fresh := {path: found.tracked.get(path) for path in stamps if path not in entries and path not in verbatim}:
+        entries |= _add(repository, fresh, secrets, scratch / "added")
+    for path, mode in verbatim.items():
+        entries[path] = Entry(mode, _add_verbatim(repository, path, secrets))
     settled = (path for path, stamp in stamps.items() if found.is_settled(stamp) and path not in verbatim)
     hashed = {path: (inputs[path], entries[path]) for path in settled if path in entries}
     return dict.fromkeys(found.stamps) | entries, msgspec.msgpack.encode(hashed)

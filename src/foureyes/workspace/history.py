@@ -77,6 +77,13 @@ class History:
             raise UsageError(_SHALLOW)
         return tip.as_base(of)
 
+    def base_or_head(self) -> Base:
+        """The default base, or HEAD where a shallow clone has none."""
+        try:
+            return self.base(None, "HEAD")
+        except UsageError:
+            return self.head()
+
     def _fork_point(self, tip: _Commit, other: str, name: str) -> Base | None:
         if oid := self._merge_base(tip.oid, other):
             return (tip if oid == tip.oid else self._require(oid)).as_base(f"merge base with {name}")

@@ -1,11 +1,12 @@
 """Finds what a change takes out of the review by ignoring it."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from foureyes.workspace import limits
+from foureyes.workspace import limits, names
 from foureyes.workspace.credentials import LIST_IGNORED
-from foureyes.workspace.git import Git, records, terminated
+from foureyes.workspace.git import Git, finish, records, terminated
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.text import path_text
 from foureyes.workspace.trees import changed, files_of, is_tree_path
@@ -14,16 +15,35 @@ _IGNORE_FILES = ":(glob)**/.gitignore"
 
 
 def newly_ignored(repository: Repository, base: str, tree: str) -> list[str]:
-    """Paths on disk that the tree's ignore files cover and the base's don't. A folder ends in a slash."""
-    if not changed(repository, base, tree, _IGNORE_FILES):
+    """Paths on disk that the base's ignore files don't cover, and the tree's or one that ignores itself do.
+
+    A folder ends in a slash.
+    """
+    with repository.own_git.start(*LIST_IGNORED) as listing:
+        is_edited = changed(repository, base, tree, _IGNORE_FILES)
+        ignored = records(finish(listing))
+    # Tools leave such a file in their caches.
+    folders = _with_ignored_rules(repository, ignored)
+    hiding = tuple(folder for folder in folders if not names.is_dependency_folder(os.path.basename(folder[:-1])))
+    now = {path for path in ignored if path.startswith(hiding)}
+    if not (now or is_edited):
         return []
-    ignored = records(repository.own_git(*LIST_IGNORED))
     with repository.storage.scratch() as scratch:
-        now = _covered(repository, tree, ignored, scratch / "now")
+        if is_edited:
+            now |= _covered(repository, tree, ignored, scratch / "now")
         before = _covered(repository, base, ignored, scratch / "before")
     # Shallowest first, so that a thousand generated files can't push one source file off the list.
     paths = sorted(now - before, key=lambda path: (path.rstrip(b"/").count(b"/"), path))
     return [path_text(path) for path in paths[: limits.MAX_NEWLY_IGNORED]]
+
+
+def _with_ignored_rules(repository: Repository, ignored: list[bytes]) -> Iterator[bytes]:
+    """The folders whose `.gitignore` is itself ignored, and so is in no tree."""
+    for path in ignored:
+        if path.rpartition(b"/")[2] == b".gitignore":
+            yield path.removesuffix(b".gitignore")
+        elif path.endswith(b"/") and os.path.lexists(repository.file(path + b".gitignore")):
+            yield path
 
 
 def _covered(repository: Repository, tree: str, paths: list[bytes], folder: Path) -> set[bytes]:

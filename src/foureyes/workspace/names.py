@@ -34,7 +34,7 @@ _TEMPLATE_WORDS = _words("default defaults dist example examples sample schema t
 _KEY_SUFFIXES = _words("asc bak json old p8 pem priv txt")
 
 # Ignored folders that are huge, and hold other people's code.
-DEPENDENCY_FOLDERS = _words("""
+_DEPENDENCY_FOLDERS = _words("""
     .cache .git .gradle .mypy_cache .next .nox .pytest_cache .ruff_cache .terraform .tox .venv __pycache__
     bower_components node_modules site-packages target vendor venv
 """)
@@ -69,6 +69,10 @@ def is_credential(path: bytes) -> bool:
         or path.endswith(_CREDENTIAL_PATHS)
     )
     return named and not is_code(path) and not is_template(path)
+
+
+def is_dependency_folder(name: bytes) -> bool:
+    return name in _DEPENDENCY_FOLDERS
 
 
 def may_be_key(path: bytes) -> bool:

@@ -33,9 +33,12 @@ class Repository:
         self.storage = storage
         self.index = git_dir / "index"
         self.is_plain_folder = git_dir.parent == storage.folder
-        self.empty_tree = hashlib.new(hash_name, b"tree 0\0", usedforsecurity=False).hexdigest()
+        self._hash_name = hash_name
+        self.empty_tree = self.object_id(b"tree 0\0")
         self.own_git = Git(root, {"GIT_DIR": git_dir, "GIT_WORK_TREE": root})
         self.git = self.writing_to(storage.objects)
+        # The latest snapshot, if taking it included a search for credentials.
+        self.surveyed_tree: str | None = None
 
     @classmethod
     def find(cls, path: Path, state: Path) -> "Repository":
@@ -75,6 +78,16 @@ class Repository:
         if inner.empty_tree != self.empty_tree:
             raise UsageError(f"{folder} uses another hash function than {self.root}. Add it to .gitignore.")
         return inner
+
+    def is_worktree_of(self, other: "Repository") -> bool:
+        """Whether `git worktree add` made this from `other`. A `.git` file that merely points there isn't enough."""
+        link = self.git_dir / "gitdir"
+        if self.common_dir != other.common_dir or not link.is_file():
+            return False
+        return (self.git_dir / os.fsdecode(link.read_bytes().rstrip(b"\r\n"))).resolve() == self.root / ".git"
+
+    def object_id(self, data: bytes) -> str:
+        return hashlib.new(self._hash_name, data, usedforsecurity=False).hexdigest()
 
     def file(self, path: bytes) -> Path:
         return self.root / os.fsdecode(path)

@@ -4,31 +4,20 @@ import os
 import re
 import stat
 import time
-from pathlib import Path
 
 import msgspec
 
 from foureyes.domain.errors import UsageError
 from foureyes.workspace import limits
 from foureyes.workspace.entries import GITLINK, Entry, parse_deltas
-from foureyes.workspace.git import Git, finish_with_warnings, records
+from foureyes.workspace.git import finish_with_warnings, records
+from foureyes.workspace.index import IndexFacts
 from foureyes.workspace.limits import ChangeTooLarge
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.text import as_text
 
 # Mode, size, inode, and when the content and the inode last changed.
 Stamp = tuple[int, int, int, int, int]
-
-
-class IndexFacts(msgspec.Struct):
-    """What git doesn't compare with the working tree, so that we have to."""
-
-    version: bytes
-    assumed_unchanged: dict[bytes, Entry]
-    # By folder, so that one look rules out a folder that a sparse checkout leaves out.
-    skipped: dict[bytes, dict[bytes, Entry]]
-    gitlinks: dict[bytes, Entry]
-    has_attributes: bool
 
 
 class Scan(msgspec.Struct):
@@ -44,36 +33,6 @@ class Scan(msgspec.Struct):
         changed = max(stamp[3:]) if stamp[3] <= self.started_ns else stamp[4]
         tick = limits.FINE_CLOCK_TICK_NS if changed % 1_000_000_000 else limits.COARSE_CLOCK_TICK_NS
         return changed + tick < self.started_ns
-
-
-def index_version(index: Path) -> bytes:
-    try:
-        with index.open("rb") as file:
-            status = os.fstat(file.fileno())
-            file.seek(max(status.st_size - 32, 0))  # It ends in a checksum, unless index.skipHash is set.
-            return b"%d %d %d %s" % (status.st_ino, status.st_size, status.st_mtime_ns, file.read())
-    except FileNotFoundError:
-        return b"none"
-
-
-def read_index(git: Git, version: bytes) -> IndexFacts:
-    listing = b"\0" + git("ls-files", "-z", "-v", "--stage")
-    facts = IndexFacts(version, {}, {}, {}, b".gitattributes\0" in listing)
-    conflicts: dict[str, None] = {}
-    for tag, mode, oid, stage, path in re.findall(rb"\0(?!H 1[02])(\w) (\d+) (\w+) (\d)\t([^\0]+)", listing):
-        entry = Entry(mode.decode(), oid.decode())
-        if stage != b"0":
-            conflicts[as_text(path)] = None
-        elif entry.mode == GITLINK:
-            facts.gitlinks[path] = entry
-        elif tag in b"Ss":
-            facts.skipped.setdefault(os.path.dirname(path), {})[path] = entry
-        else:
-            facts.assumed_unchanged[path] = entry
-    if conflicts:
-        names = ", ".join(list(conflicts)[:5]) + (" and more" if len(conflicts) > 5 else "")
-        raise UsageError(f"There are unresolved merge conflicts in {names}. Resolve them and git add the files.")
-    return facts
 
 
 def scan(repository: Repository, facts: IndexFacts) -> Scan:

@@ -79,6 +79,12 @@ def holds_key(content: bytes) -> bool:
     return _mask_keys(text) != text
 
 
+def is_plain_settings(content: bytes) -> bool:
+    """Whether every line is a comment or an assignment, and neither a name nor a value suggests a secret."""
+    assigns = all(line.startswith((b"#", b";")) or _is_inert(line) for line in _lines(content))
+    return assigns and not _SECRET_NAME.search(from_utf16(content)) and not any(_secret_values(content))
+
+
 def _secret_values(content: bytes) -> Iterator[bytes]:
     """The strings in a credential file that must not show up elsewhere."""
     lines = _lines(content)

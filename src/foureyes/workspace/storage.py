@@ -2,7 +2,7 @@
 
     root        the workspace's path
     lock        held by a snapshot and by pruning
-    objects/    loose git objects that the repository doesn't have
+    objects/    the loose git objects that snapshots add
     stand-ins/  by blob id, what we keep in place of a blob that must not be copied
     memos/      the last snapshot, and what shows whether it still holds
     secrets     digests of the credentials seen so far
@@ -91,6 +91,11 @@ class Storage:
         # Masked content wins, or source could be hidden by saving a copy of it as `.env`.
         if isinstance(stand_in, bytes) or not (self.stand_ins / oid).exists():
             self._replace(self.stand_ins / oid, msgspec.msgpack.encode(stand_in))
+
+    def keep_object(self, oid: str, compressed: bytes) -> None:
+        if not (file := self.objects / oid[:2] / oid[2:]).exists():
+            file.parent.mkdir(exist_ok=True)
+            self._replace(file, compressed)
 
     def _replace(self, file: Path, content: bytes) -> None:
         with self.scratch() as scratch:

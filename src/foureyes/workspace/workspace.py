@@ -114,7 +114,7 @@ class Workspace:
 
     @disk_errors()
     def newly_ignored(self, base_tree: str, tree: str) -> list[str]:
-        """Paths on disk that the tree's ignore files cover and the base's don't."""
+        """Paths on disk that the change makes git ignore."""
         from foureyes.workspace.ignored import newly_ignored
 
         return newly_ignored(self._repository, base_tree, tree)
@@ -132,7 +132,7 @@ class Workspace:
 
     @disk_errors()
     def credentials(self) -> list[Path]:
-        """The credential files on disk, ignored ones too, with links resolved."""
+        """The credential files on disk, ignored ones and git's own copies too, with links resolved."""
         from foureyes.workspace.credentials import find_credentials
 
         return sorted(find_credentials(self._repository))
