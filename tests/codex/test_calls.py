@@ -16,7 +16,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="The fault needs /
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr("foureyes.codex.lifecycle.GRACE", 0.1)
+    monkeypatch.setattr("foureyes.codex.program.GRACE", 0.1)
     monkeypatch.setattr("foureyes.codex.generation.FIRST_PAUSE", 0.001)
 
 

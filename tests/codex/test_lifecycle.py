@@ -43,7 +43,7 @@ async def stuck_descendant(server, monkeypatch):
 
 @pytest.fixture
 def no_grace(monkeypatch):
-    monkeypatch.setattr("foureyes.codex.lifecycle.GRACE", 0.05)
+    monkeypatch.setattr("foureyes.codex.program.GRACE", 0.05)
 
 
 async def test_a_client_starts_nothing_until_it_is_used(fake):
@@ -230,6 +230,46 @@ async def test_an_unconfirmed_cleanup_blocks_a_successor_until_a_retry_succeeds(
 
 
 @on_linux
+async def test_a_failed_start_whose_cleanup_is_unconfirmed_stays_owned(fake, no_grace, monkeypatch):
+    stuck = asyncio.Event()
+
+    async def refuse(*_):
+        await stuck.wait()
+        raise OSError(errno.ENOSPC, "no more watches")
+
+    monkeypatch.setattr(asyncio.get_running_loop(), "connect_read_pipe", refuse)
+    codex = fake.client()
+    starting = create_task(codex.start())
+    server = await fake.spawned()
+
+    async with stuck_descendant(server, monkeypatch) as pid:
+        stuck.set()
+        with pytest.raises(OSError, match="no more watches"):
+            await starting
+        for attempt in (codex.start, codex.release):
+            with pytest.raises(CleanupUnconfirmed, match=f"pid {pid}"):
+                await attempt()
+        assert fake.servers == [server]
+
+    await (await fake.started(codex)).ping(codex)
+
+
+@on_linux
+async def test_a_launch_that_could_not_be_discarded_stays_owned(fake, monkeypatch):
+    launched = launch_codex(fake.command, config={"model": "another"})
+    server = await fake.spawned()
+    codex = fake.client(launched=launched)
+
+    async with stuck_descendant(server, monkeypatch) as pid:
+        for attempt in (codex.start, codex.start, codex.stop):
+            with pytest.raises(CleanupUnconfirmed, match=f"pid {pid}"):
+                await attempt()
+
+    assert (await codex.stop()).survivors == ()
+    assert fake.servers == [server]
+
+
+@on_linux
 async def test_a_failed_stop_can_be_retried_and_the_client_stays_stopped(fake, no_grace, monkeypatch):
     codex, server = await fake.connect()
 
@@ -357,3 +397,17 @@ async def test_a_launched_process_that_is_never_used_is_stopped_with_the_client(
     await fake.client(launched=launched).stop()
 
     assert not running(server.pid)
+
+
+async def test_relative_paths_mean_our_folder_though_codex_runs_elsewhere(real_codex, codex_home, monkeypatch):
+    monkeypatch.chdir(codex_home.parent)
+    monkeypatch.setenv("CODEX_HOME", codex_home.name)
+
+    async with Codex([os.path.relpath(real_codex[0])], records="records") as codex:
+        assert await (await codex.start_thread(codex_home.parent)).run("Go") == "ok"
+        assert len(os.listdir("records")) == 1
+
+
+def test_an_empty_command_is_refused():
+    with pytest.raises(ValueError, match="the program to run"):
+        Codex([])

@@ -122,6 +122,13 @@ async def test_the_question_handler_answers_the_model(codex, model, tmp_path):
     assert "Which? Postgres" in await thread.run("Plan")
 
 
+async def test_the_model_is_told_that_nobody_can_answer_only_when_that_is_so(codex, model, tmp_path):
+    for handler in (None, asyncio.sleep):
+        await (await codex.start_thread(tmp_path, on_question=handler)).run("Plan")
+
+    assert ["Nobody can answer" in str(request.body) for request in model.requests] == [True, False]
+
+
 async def test_options_that_cannot_hold_are_refused_before_codex_starts(codex, tmp_path):
     with pytest.raises(NotADirectoryError, match="missing"):
         await codex.start_thread(tmp_path / "missing")
@@ -298,7 +305,7 @@ async def test_a_burst_that_would_overload_codex_is_answered_in_full(codex):
 
 
 async def test_settings_of_any_type_reach_codex(real_codex):
-    text = 'a "quoted" \\ line\nwith 文字 🙂 and \x7f'
+    text = 'a "quoted" \\ line\nwith 文字 🙂 and \x7f, 100%'
     config = {"developer_instructions": text, "notify": ["a b", "c"], "shell_environment_policy.set": {"A.B": "1"}}
 
     async with Codex(real_codex, config=config) as codex:

@@ -216,3 +216,11 @@ async def test_a_turn_that_we_did_not_start_is_waited_for_and_is_not_our_answer(
 
     assert await turn == "ours"
     assert "theirs" in model.requests[1].text
+
+
+async def test_an_async_on_event_is_awaited(thread):
+    queue = asyncio.Queue()
+
+    assert await thread.run("Go", on_event=queue.put) == "ok"
+
+    assert queue.get_nowait().text == "ok"

@@ -1,11 +1,13 @@
 import json
 import os
 import sys
+import tomllib
 
 import pytest
 from support.processes import running
 from support.programs import PYTHON, program, read_pids
 
+from foureyes.codex.program import app_server_argv, app_server_command
 from foureyes.process import spawn
 from foureyes.process.commandline import command_line, find_program
 
@@ -34,6 +36,17 @@ async def test_a_cmd_launcher_passes_arguments_on_as_text(launcher, tmp_path):
     async with spawn(["tool", *arguments], env=env, cwd=tmp_path) as child:
         assert json.loads(await child.stdout.read()) == arguments
     assert not (tmp_path / "injected").exists()
+
+
+@windows_only
+async def test_codexs_settings_pass_through_a_cmd_launcher(launcher):
+    config = {"text": '100% of %PATH%\n"&|<>^!', "folder": "C:\\a b\\", "table": {"a.b": ["c d", 1]}}
+    env = launcher("import json; say(json.dumps(sys.argv[1:]))")
+    command = app_server_command(app_server_argv(["tool"], config), env)
+    async with spawn(command.argv, cwd=command.cwd, env=command.env) as child:
+        arguments = json.loads(await child.stdout.read())
+    assert arguments == command.argv[1:]
+    assert tomllib.loads("\n".join(arguments[2::2])).items() >= config.items()
 
 
 @windows_only

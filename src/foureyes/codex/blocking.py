@@ -1,23 +1,27 @@
 """The same client without `await`, for scripts. The async one does the work, on an event loop in another thread."""
 
 import asyncio
+import os
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from contextlib import closing
 from functools import cache, partial, wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, cast, overload
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, overload
 
 from foureyes.codex import client, thread
 from foureyes.codex.events import Event, Usage
-from foureyes.codex.thread import TurnOptions
+from foureyes.codex.thread import TurnOptions, answer_in
 from foureyes.codex.wire import ThreadInfo
 from foureyes.process.waiting import in_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
+OnEvent = Callable[[Event], object] | None
 
 
 @cache
-def _loop() -> asyncio.AbstractEventLoop:
+def _loop(pid: int) -> asyncio.AbstractEventLoop:
+    """One for each process, as a fork inherits the loop but not the thread that runs it."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="foureyes-codex", daemon=True).start()
     return loop
@@ -35,8 +39,12 @@ def _wait(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
         future.cancel()
 
 
-def _iterate(loop: asyncio.AbstractEventLoop, items: AsyncIterator[T]) -> Iterator[T]:
-    while (item := _wait(loop, anext(items, None))) is not None:
+def _iterate(loop: asyncio.AbstractEventLoop, items: AsyncIterator[T]) -> Generator[T, None, None]:
+    # A loop closes an abandoned generator only if `anext` was called on that loop.
+    async def following() -> T | None:
+        return await anext(items, None)
+
+    while (item := _wait(loop, following())) is not None:
         yield item
 
 
@@ -67,6 +75,12 @@ class Thread:
         self._async = _wait(loop, opening)
         self.id = self._async.id
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     @property
     def model(self) -> str:
         return self._async.model
@@ -80,15 +94,26 @@ class Thread:
         return self._async.usage
 
     @overload
-    def run(self, text: str, *, output: None = None, **options: Unpack[TurnOptions]) -> str: ...
+    def run(
+        self, text: str, *, output: None = None, on_event: OnEvent = None, **options: Unpack[TurnOptions]
+    ) -> str: ...
 
     @overload
-    def run(self, text: str, *, output: type[T], **options: Unpack[TurnOptions]) -> T: ...
+    def run(self, text: str, *, output: type[T], on_event: OnEvent = None, **options: Unpack[TurnOptions]) -> T: ...
 
-    def run(self, text: str, *, output: type[T] | None = None, **options: Unpack[TurnOptions]) -> T | str:
-        return cast("T | str", _wait(self._loop, self._async.run(text, output=output, **options)))
+    def run(
+        self, text: str, *, output: type[T] | None = None, on_event: OnEvent = None, **options: Unpack[TurnOptions]
+    ) -> T | str:
+        # `on_event` runs in the caller's thread, where it is free to steer or interrupt.
+        with closing(self.stream(text, output=output, **options)) as events:
+            for event in events:
+                if on_event:
+                    on_event(event)
+        return answer_in(event, output)
 
-    def stream(self, text: str, *, output: type | None = None, **options: Unpack[TurnOptions]) -> Iterator[Event]:
+    def stream(
+        self, text: str, *, output: type | None = None, **options: Unpack[TurnOptions]
+    ) -> Generator[Event, None, None]:
         return _iterate(self._loop, self._async.stream(text, output=output, **options))
 
     def fork(self, *, ephemeral: bool = True) -> "Thread":
@@ -104,7 +129,7 @@ class Codex:
     """See `foureyes.codex.Codex`. Here `on_question` and `on_approval` are plain functions."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        self._loop = _loop()
+        self._loop = _loop(os.getpid())
         self._async = client.Codex(*args, **options)
 
     def __enter__(self) -> Self:
@@ -112,6 +137,10 @@ class Codex:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    @property
+    def cleanup_error(self) -> BaseException | None:
+        return self._async.cleanup_error
 
     def start_thread(self, *args: Any, **options: Any) -> Thread:
         return Thread(self._loop, self._async.start_thread(*args, **_with_async_handlers(options)))

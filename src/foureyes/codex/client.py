@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
@@ -9,7 +10,7 @@ from foureyes.codex import stored
 from foureyes.codex.events import RateLimits
 from foureyes.codex.lifecycle import Lifecycle
 from foureyes.codex.opening import open_channel
-from foureyes.codex.program import app_server_argv
+from foureyes.codex.program import app_server_argv, app_server_command
 from foureyes.codex.settings import Settings, StrPath, ThreadOptions
 from foureyes.codex.thread import Thread
 from foureyes.codex.wire import Account, LimitsReport, Model, Page, ThreadInfo
@@ -17,7 +18,7 @@ from foureyes.process import Launch, Receipt
 from foureyes.process.waiting import despite_cancellation
 
 if TYPE_CHECKING:
-    from foureyes.codex.program import Command
+    from foureyes.codex.program import Program
 
 T = TypeVar("T")
 
@@ -36,18 +37,19 @@ class Codex:
 
     def __init__(
         self,
-        command: "Command" = None,
+        command: "Program" = None,
         *,
         env: Mapping[str, str] | None = None,
         config: Mapping[str, object] | None = None,
         timeout: float = 30,
         idle: float | None = 300,
-        records: Path | None = None,
+        records: StrPath | None = None,
         launched: Launch | None = None,
     ) -> None:
         if not timeout > 0 or (idle is not None and not idle >= 0):
             raise ValueError("`timeout` must be a positive number of seconds, and `idle` can't be negative.")
-        self._lifecycle = Lifecycle(app_server_argv(command, config), env, records, launched, timeout, idle)
+        describe = partial(app_server_command, app_server_argv(command, config), env)
+        self._lifecycle = Lifecycle(describe, records, launched, timeout, idle)
 
     async def __aenter__(self) -> Self:
         return self
@@ -59,7 +61,7 @@ class Codex:
     def pid(self) -> int | None:
         """The id of the process that now serves this client, if one does."""
         generation = self._lifecycle.current
-        return generation.child.pid if generation and generation.child and not generation.ended.done() else None
+        return generation.child.pid or None if generation and generation.child and not generation.ended.done() else None
 
     @property
     def cleanup_error(self) -> BaseException | None:

@@ -94,6 +94,9 @@ class TurnTimeout(CodexError):
 class TurnInterrupted(CodexError):
     """The turn was interrupted before it had an answer."""
 
+    def __init__(self, message: str = "The turn was interrupted before it had an answer.") -> None:
+        super().__init__(message)
+
 
 class InvalidAnswer(CodexError):
     """The turn completed, but its final message, `text`, is missing or isn't of the type that was asked for."""

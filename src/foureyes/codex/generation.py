@@ -4,7 +4,6 @@ import asyncio
 import math
 import re
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -16,10 +15,11 @@ from foureyes.codex.locate import INSTALL
 from foureyes.codex.router import Router
 from foureyes.codex.wire import UNWANTED, Greeting
 from foureyes.process import Child, Receipt
+from foureyes.process.waiting import mark_read
 from foureyes.rpc import UNREADABLE, Connection, ErrorReply
 
 T = TypeVar("T")
-Spawn = Callable[[asyncio.Protocol], Awaitable[Child]]
+Spawn = Callable[[], Awaitable[Child]]
 
 OLDEST_VERSION = (0, 173, 0)
 # Codex queues 128 requests. Past that it answers OVERLOADED, or not at all.
@@ -77,7 +77,7 @@ class Generation:
         task = self._loop.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        task.add_done_callback(_mark_read)
+        task.add_done_callback(mark_read)
         return task
 
     async def call(self, method: str, params: object, reply: type[T], timeout: float | None = None) -> T:
@@ -134,7 +134,7 @@ class Generation:
     def _cleaning(self) -> asyncio.Task[Receipt]:
         if self._cleanup is None or self._cleanup.cancelled() or self.cleanup_error:
             self._cleanup = self._loop.create_task(self._clean_up())
-            self._cleanup.add_done_callback(_mark_read)
+            self._cleanup.add_done_callback(mark_read)
         return self._cleanup
 
     async def _clean_up(self) -> Receipt:
@@ -147,7 +147,8 @@ class Generation:
 
     async def _spawn(self, spawn: Spawn) -> None:
         try:
-            self.child = await spawn(self.connection)
+            self.child = await spawn()
+            await self.child.open(self.connection)
         except Exception as error:
             self.end(error)
         else:
@@ -193,8 +194,3 @@ def _backoff(attempt: int) -> float:
     import random
 
     return FIRST_PAUSE * 2.0**attempt * random.uniform(0.5, 1.5)
-
-
-def _mark_read(task: asyncio.Task[Any]) -> None:
-    with suppress(asyncio.CancelledError):
-        task.exception()

@@ -1,14 +1,17 @@
 """Which Codex process is the current one: at most one lives, and none starts before the last has a receipt."""
 
 import asyncio
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from foureyes.codex.errors import Stopped
 from foureyes.codex.generation import Generation
-from foureyes.codex.program import GRACE
-from foureyes.process import Child, Launch, Receipt, start
+from foureyes.codex.settings import StrPath
+from foureyes.process import Launch, Receipt
+from foureyes.process.launching import Command
+from foureyes.process.spawning import create
+from foureyes.process.waiting import in_thread
 
 T = TypeVar("T")
 
@@ -18,17 +21,14 @@ class Lifecycle:
 
     def __init__(
         self,
-        argv: list[str],
-        env: Mapping[str, str] | None,
-        records: Path | None,
+        describe: Callable[[], Command],
+        records: StrPath | None,
         launched: Launch | None,
         timeout: float,
         idle: float | None,
     ) -> None:
         self.current: Generation | None = None
-        self._argv = argv
-        self._env = env
-        self._records = records
+        self._create = partial(create, describe, records, launched)
         self._launched = launched
         self._timeout = timeout
         self._idle = idle
@@ -71,17 +71,15 @@ class Lifecycle:
         if self.current is None:
             return Receipt("proven")
         what = "client was stopped" if self._stopped else "Codex process was released"
-        return await self.current.retire(Stopped(f"The {what} before this call had finished."))
+        receipt = await self.current.retire(Stopped(f"The {what} before this call had finished."))
+        if self._launched:
+            # It was taken over or discarded by now, but the discarding may have failed.
+            await asyncio.shield(in_thread(self._launched.discard))
+        return receipt
 
     async def stop(self) -> Receipt:
         self._stopped = True
         return await self.release()
 
     def _begin(self) -> None:
-        self.current = Generation(self._spawn, self._timeout, self._idle)
-
-    async def _spawn(self, stdout: asyncio.Protocol) -> Child:
-        launched, self._launched = self._launched, None
-        return await start(
-            self._argv, env=self._env, grace=GRACE, records=self._records, stdout=stdout, launched=launched
-        )
+        self.current = Generation(self._create, self._timeout, self._idle)

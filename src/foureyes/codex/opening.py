@@ -4,7 +4,6 @@ import asyncio
 import math
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -13,11 +12,9 @@ from foureyes.codex.errors import CodexError, ThreadBusy
 from foureyes.codex.failures import failure
 from foureyes.codex.generation import Generation, no_answer, unreadable
 from foureyes.codex.lifecycle import Lifecycle
-from foureyes.codex.readonly import check_readonly, readonly_params
+from foureyes.codex.readonly import Json, check_readonly, readonly_params
 from foureyes.codex.settings import Settings
 from foureyes.codex.wire import Account, ThreadOpened
-
-Json = dict[str, Any]
 
 
 async def open_channel(lifecycle: Lifecycle, method: str, settings: Settings, params: Json) -> Channel:
@@ -45,7 +42,9 @@ async def _prepare(generation: Generation, settings: Settings) -> Json:
         sandbox = settings.writable_sandbox()
     else:
         request = partial(generation.look_up, reply=dict)
-        sandbox = await readonly_params(request, settings.cwd, list(map(Path, settings.deny)))
+        sandbox = await readonly_params(
+            request, settings.cwd, list(map(Path, settings.deny)), bool(settings.on_question)
+        )
     await login
     return settings.params(sandbox)
 

@@ -49,7 +49,7 @@ class Progress:
     def finished(self, turn: wire.TurnState, limits: events.RateLimits | None) -> Exception | None:
         """Why the turn has no answer, unless it has one."""
         if turn.status == "interrupted":
-            return TurnInterrupted("The turn was interrupted before it had an answer.")
+            return TurnInterrupted()
         if turn.status != "completed":
             return self._failure(turn.error or wire.TurnError(f"Codex reports it as {turn.status!r}"), limits)
         if self._first_prompt and self._first_prompt.client_id != self._client_id:

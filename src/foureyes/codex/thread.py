@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import inspect
 import os
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
@@ -104,20 +105,11 @@ class Thread:
         **options: Unpack[TurnOptions],
     ) -> T | str:
         """Run a turn and return its final message, validated as `output` if given. Cancelling interrupts the turn."""
-        answer = None
         async with aclosing(self.stream(text, output=output, **options)) as events:
             async for event in events:
-                if on_event:
-                    on_event(event)
-                if type(event) is Completed:
-                    answer = event.text
-        if answer is None:
-            raise InvalidAnswer("", "the turn ended with no final message")
-        # Codex passes the schema on to the model, but doesn't check the answer against it.
-        try:
-            return answer if output is None else msgspec.json.decode(answer, type=output)
-        except UNREADABLE as error:
-            raise InvalidAnswer(answer, str(error)) from None
+                if on_event and inspect.isawaitable(handling := on_event(event)):
+                    await handling
+        return answer_in(event, output)
 
     async def stream(
         self, text: str, *, output: type | None = None, **options: Unpack[TurnOptions]
@@ -199,6 +191,16 @@ class Thread:
             channel = await open_channel(self._lifecycle, "thread/resume", earlier.settings, {"threadId": self.id})
         channel.spent += earlier.spent
         self._channel = channel
+
+
+def answer_in(last: Event, output: type[T] | None) -> T | str:
+    """The answer in a turn's last event. Codex passes a schema on to the model, but doesn't check the answer."""
+    if not isinstance(last, Completed) or last.text is None:
+        raise InvalidAnswer("", "the turn ended with no final message")
+    try:
+        return last.text if output is None else msgspec.json.decode(last.text, type=output)
+    except UNREADABLE as error:
+        raise InvalidAnswer(last.text, str(error)) from None
 
 
 def _input(text: str, images: Sequence[StrPath]) -> list[dict[str, Any]]:

@@ -70,7 +70,7 @@ class Turn:
         """Decide the outcome, unless it is decided. By default, the turn is interrupted."""
         if self._outcome.done():
             return
-        self._outcome.set_result(outcome or TurnInterrupted("The turn was interrupted before it had an answer."))
+        self._outcome.set_result(outcome or TurnInterrupted())
         if isinstance(outcome, Completed):
             self._events.append(outcome)
         self._readable.set()

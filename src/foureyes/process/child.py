@@ -10,7 +10,7 @@ from .launching import Command, Tree
 from .receipt import Receipt, confirmed
 from .records import Record, discard_record, record_path
 from .stderr import StderrTail
-from .waiting import despite_cancellation, in_thread
+from .waiting import despite_cancellation, in_thread, mark_read
 
 # How long output may go on arriving after an exit, when someone else holds the pipe.
 DRAIN_SECONDS = 0.25
@@ -24,10 +24,10 @@ class Child:
     When the root process exits, the rest of the tree is retired at once. `stop()` is still due, for the receipt.
     """
 
-    pid: int
     stdin: asyncio.StreamWriter
 
     def __init__(self, tree: Tree, command: Command, records: Path | None) -> None:
+        self.pid = 0
         self.stdout = asyncio.StreamReader(READER_LIMIT)
         self.stderr = StderrTail()
         self._tree = tree
@@ -61,8 +61,8 @@ class Child:
     async def __aexit__(self, *_: object) -> None:
         await despite_cancellation(self._stopping())
 
-    async def _open(self, protocol: asyncio.Protocol | None) -> None:
-        """Connect the pipes and wait for the program to run. On any failure, leave nothing behind."""
+    async def open(self, protocol: asyncio.Protocol | None) -> None:
+        """Connect the pipes of a child from `create`, and wait for the program to run. On any failure, stop it."""
         try:
             await self._connect(protocol)
         except BaseException as error:
@@ -105,7 +105,7 @@ class Child:
                 self._stdin.close()
             # A thread does the work, so not even the end of the event loop can leave it half done.
             task = self._stopped = asyncio.create_task(self._close_after(in_thread(self._retire)))
-            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            task.add_done_callback(mark_read)
         return task
 
     def _retire(self) -> Receipt:

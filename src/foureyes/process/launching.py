@@ -58,24 +58,25 @@ class Launch:
     """A tree that is already starting. `spawn(..., launched=this)` takes it over; otherwise `discard` it."""
 
     def __init__(self, command: Command) -> None:
-        self._command = command
+        self._offered = vars(command)
         self._tree: Tree | None = command.start()
 
     def claim(self, command: Command) -> Tree | None:
         """Hand the tree over, once, if it runs exactly this command."""
-        if vars(command) != vars(self._command):
+        if vars(command) != self._offered:
             return None
         tree, self._tree = self._tree, None
         return tree
 
     def discard(self) -> Receipt | None:
         """Kill the tree and return the receipt, or None if it was taken over or discarded before. Blocks."""
-        if self._tree is None:
+        self._offered = {}  # Even if it survives, it is of no more use.
+        if (tree := self._tree) is None:
             return None
         from .receipt import confirmed
 
-        self._tree.abandon_streams()
-        receipt = confirmed(self._tree.retire(0))
+        tree.abandon_streams()
+        receipt = confirmed(tree.retire(0))
         self._tree = None
         return receipt
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ async def start(
     cwd: str | os.PathLike[str] | None = None,
     env: Mapping[str, str] | None = None,
     grace: float = DEFAULT_GRACE,
-    records: Path | None = None,
+    records: str | os.PathLike[str] | None = None,
     merge_stderr: bool = False,
     stdout: asyncio.Protocol | None = None,
     launched: Launch | None = None,
@@ -36,20 +36,28 @@ async def start(
         first; while that fails, this raises CleanupUnconfirmed and starts nothing.
     merge_stderr: Send stderr to stdout.
     stdout: A protocol that gets the output in place of `child.stdout`.
-    launched: An earlier `launch()`. It is taken over if its arguments were the same, and otherwise discarded.
+    launched: An earlier `launch()`. It is taken over if it runs the same command, and otherwise discarded.
     """
+    child = await create(partial(Command, argv, cwd, env, grace, merge_stderr), records, launched)
+    await child.open(stdout)
+    return child
+
+
+async def create(
+    describe: Callable[[], Command], records: str | os.PathLike[str] | None, launched: Launch | None
+) -> Child:
+    """The first half of `start`, for an owner that must hold the child even if opening and stopping it both fail."""
     tree = None
     try:
-        command = Command(argv, cwd, env, grace, merge_stderr)
-        if records is not None:
-            await despite_cancellation(in_thread(partial(recover_folder, records)))
+        command = describe()
+        folder = None if records is None else Path(records).absolute()
+        if folder is not None:
+            await despite_cancellation(in_thread(partial(recover_folder, folder)))
         tree = launched.claim(command) if launched else None
     finally:
         if launched and not tree:
             await despite_cancellation(in_thread(launched.discard))
-    child = Child(tree or command.start(), command, records)
-    await child._open(stdout)
-    return child
+    return Child(tree or command.start(), command, folder)
 
 
 @asynccontextmanager
@@ -59,7 +67,7 @@ async def spawn(
     cwd: str | os.PathLike[str] | None = None,
     env: Mapping[str, str] | None = None,
     grace: float = DEFAULT_GRACE,
-    records: Path | None = None,
+    records: str | os.PathLike[str] | None = None,
     merge_stderr: bool = False,
     stdout: asyncio.Protocol | None = None,
     launched: Launch | None = None,

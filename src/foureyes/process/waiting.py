@@ -1,11 +1,11 @@
-"""Two ways to wait that asyncio lacks."""
+"""Ways to wait that asyncio lacks."""
 
 import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -17,8 +17,7 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     """
     loop = asyncio.get_running_loop()
     future: asyncio.Future[T] = loop.create_future()
-    # Whoever asked may have left by the time it fails.
-    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    future.add_done_callback(mark_read)
 
     def run() -> None:
         try:
@@ -30,6 +29,12 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
 
     threading.Thread(target=run, name="foureyes-process", daemon=True).start()
     return future
+
+
+def mark_read(future: asyncio.Future[Any]) -> None:
+    """Keep asyncio from logging a failure whose waiters have all left."""
+    if not future.cancelled():
+        future.exception()
 
 
 async def despite_cancellation(future: asyncio.Future[T]) -> T:
