@@ -8,7 +8,7 @@ from support.answers import BUGGY, NO_QUOTA, finding, verdict
 from support.processes import no_survivors
 
 from foureyes.cli.group import COMMANDS
-from foureyes.testing import HttpError, Shell
+from foureyes.testing import HttpError, Message, Shell
 
 
 @pytest.fixture(autouse=True)
@@ -179,3 +179,10 @@ def test_the_shell_completes_commands_and_options(cli):
 def test_importing_a_lower_layer_loads_nothing_above_it():
     code = "import sys, foureyes.process; print(*{m.split('.')[1] for m in sys.modules if m.startswith('foureyes.')})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["process"]
+
+
+def test_usage_shows_the_limits_that_codex_reported(cli, model):
+    window = {"used-percent": "43", "window-minutes": "300", "reset-at": "4102444800"}
+    model.script(Message(verdict(), headers={f"x-codex-primary-{name}": value for name, value in window.items()}))
+    cli("review")
+    assert "57% of the 5-hour limit is left" in cli("usage").out

@@ -12,6 +12,8 @@ from foureyes.domain.errors import NOT_REVIEWED, WRONG_USAGE, FoureyesError, Usa
 def main() -> NoReturn:
     # Imports make many objects and no garbage. Searching them, as they load and again at exit, is a fifth of a command.
     gc.set_threshold(100_000)
+    # While threads that run git import modules, the event loop would wait 5 ms for each of its steps.
+    sys.setswitchinterval(0.0005)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -38,6 +40,21 @@ def _exit_code() -> int:
 
 
 def _dispatch() -> int:
+    match sys.argv[1:]:
+        case ["hook", "stop", "--host", host]:
+            from foureyes.hosts.hooks import handle
+
+            return handle("stop", host)
+        case ["review" | "status" | "verify" as name, *flags] if flags in ([], ["--json"]):
+            from foureyes.cli import everyday
+            from foureyes.workflow.project import Project
+
+            with Project.of_shell() as project:
+                return int(getattr(everyday, name)(project, as_json=bool(flags)))
+    return _parse_and_run()
+
+
+def _parse_and_run() -> int:
     import click
 
     from foureyes.cli.group import foureyes

@@ -1,6 +1,5 @@
 """The options and arguments that several commands share."""
 
-import os
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,8 +8,6 @@ import click
 from foureyes.domain.errors import UsageError
 from foureyes.workflow.limits import MAX_TEXT_BYTES
 from foureyes.workflow.project import Project
-
-SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "DSH_SESSION_ID", "CODEX_THREAD_ID")
 
 workflow_id = click.argument("id", required=False)
 in_workflow = click.option("--workflow", "id", metavar="ID", help="A workflow other than this folder's current one.")
@@ -31,10 +28,7 @@ output = click.option(
 
 
 def open_project() -> Project:
-    """In the shell of a coding agent whose session has a workflow, that workflow is the current one."""
-    project = click.get_current_context().with_resource(Project())
-    project.join(filter(None, map(os.environ.get, SESSION_VARIABLES)))
-    return project
+    return click.get_current_context().with_resource(Project.of_shell())
 
 
 def read_text(file: BinaryIO) -> str:

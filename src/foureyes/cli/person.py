@@ -2,8 +2,6 @@
 
 import sys
 
-import click
-
 from foureyes.cli.output import say
 from foureyes.domain.errors import UsageError
 from foureyes.domain.progress import Progress, Watcher
@@ -16,12 +14,16 @@ def is_present() -> bool:
 def confirm(question: str) -> bool:
     if not is_present():
         raise UsageError("A person has to confirm this. Run the same command at a terminal.")
+    import click
+
     say(question)
     return click.confirm("Go ahead?", err=True)
 
 
 def answer_questions(questions: tuple[str, ...]) -> str:
     """Empty if they would rather answer later."""
+    import click
+
     answers = []
     for number, question in enumerate(questions, 1):
         say(f"\n{number}. {question}")

@@ -75,26 +75,28 @@ def result_of(workflow: Workflow, outcome: Outcome | None = None) -> Result:
         plan=workflow.plan,
         checks=details.checks,
         test_gaps=round.test_gaps if round else (),
-        notices=details.notices,
+        notices=(*details.notices, *(f"A person accepted {path} unread." for path in workflow.waived_files)),
     )
 
 
 def next_step(result: Result) -> str:
     """What to do about a result, for a person at the command line."""
+    review = f"`foureyes review --{result.subject}`" if result.subject else "`foureyes review`"
+    there = f" --workflow {result.workflow}" if result.subject.startswith("branch") and result.workflow else ""
     by_reason = {
-        "check_failed": "Fix the failing check, then run `foureyes review` again.",
+        "check_failed": f"Fix the failing check, then run {review} again.",
         "login": "Run `foureyes login`, then `foureyes resume`.",
-        "pending": "Run `foureyes review`.",
-        "stale": "Run `foureyes review` again: it reads only what is new.",
-        "unverified": "Run `foureyes review`.",
+        "pending": f"Run {review}.",
+        "stale": f"Run {review} again: it reads only what is new.",
+        "unverified": f"Run {review}.",
         "interrupted": "Run `foureyes resume` to continue.",
         "approval": "Run `foureyes resume` at a terminal to approve the plan.",
         "unreadable": "Ignore those files in git, or have a person accept them: `foureyes waive PATH --reason TEXT`.",
-        "cancelled": "Run `foureyes review` to start another workflow.",
+        "cancelled": f"Run {review} to start another workflow.",
     }
     by_status: dict[Status, str] = {
-        "planned": "Implement the plan, then run `foureyes review`.",
-        "changes_requested": "Fix what blocks, or `foureyes dispute ID TEXT`, then run `foureyes review` again.",
+        "planned": f"Implement the plan, then run {review}.",
+        "changes_requested": f"Fix what blocks, or `foureyes dispute ID TEXT{there}`, then run {review} again.",
         "not_reviewed": "This is not a pass. Try again with `foureyes resume`.",
         "needs_input": "Reply with `foureyes answer TEXT`.",
         "needs_decision": "At a terminal, a person can `foureyes resume`, or `foureyes waive ID --reason TEXT`.",

@@ -42,6 +42,8 @@ MIGRATIONS = (
     );
     CREATE INDEX usage_by_time ON usage (at);
 
+    CREATE TABLE limits (minutes INTEGER PRIMARY KEY, used_percent REAL NOT NULL, resets_at INTEGER);
+
     CREATE TABLE trusted (repository TEXT, digest TEXT, PRIMARY KEY (repository, digest)) WITHOUT ROWID;
 
     CREATE TABLE sessions (

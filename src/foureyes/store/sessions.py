@@ -33,7 +33,8 @@ class Session(Struct, frozen=True):
     host: str
     root: str
     process: HostProcess | None
-    gate: GateState = GateState()
+    seen: float  # when it last started, moved, or changed the gate's state
+    gate: GateState
 
 
 class Dispatch(Struct, frozen=True):
@@ -76,11 +77,11 @@ class Sessions:
         self._database.query("UPDATE sessions SET process = NULL WHERE id = ?", id)
 
     def _select(self, clauses: str, *parameters: object) -> list[Session]:
-        rows = self._database.query(f"SELECT id, host, root, process, gate FROM sessions WHERE {clauses}", *parameters)
+        rows = self._database.query(f"SELECT * FROM sessions WHERE {clauses}", *parameters)
         with self._database.explained():
             return [
-                Session(id, host, root, _decode(process, HostProcess), _decode(gate, GateState) or GateState())
-                for id, host, root, process, gate in rows
+                Session(id, host, root, _decode(process, HostProcess), seen, _decode(gate, GateState) or GateState())
+                for id, host, root, process, seen, gate in rows
             ]
 
 

@@ -16,6 +16,14 @@ class DailyUsage(Struct, frozen=True):
     usage: Usage
 
 
+class Limit(Struct, frozen=True):
+    """One of the account's limits: how much of a window of `minutes` is used, until a time in Unix seconds."""
+
+    used_percent: float
+    minutes: int | None
+    resets_at: int | None
+
+
 class Spending:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -24,6 +32,15 @@ class Spending:
         usage = event.usage
         row = (time.time(), repository, event.model, usage.turns, usage.input, usage.cached, usage.output)
         self._database.query("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+
+    def note_limit(self, limit: Limit) -> None:
+        row = (limit.minutes or 0, limit.used_percent, limit.resets_at)
+        self._database.query("REPLACE INTO limits VALUES (?, ?, ?)", *row)
+
+    def limits(self) -> list[Limit]:
+        """As Codex last reported them, but for those that have been reset since."""
+        statement = "SELECT used_percent, nullif(minutes, 0), resets_at FROM limits WHERE resets_at > ?"
+        return [Limit(*row) for row in self._database.query(statement, time.time())]
 
     def since(self, moment: float) -> list[DailyUsage]:
         rows = self._database.query(

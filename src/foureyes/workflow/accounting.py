@@ -8,26 +8,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from foureyes import config
+from foureyes.codex import RateLimits
 from foureyes.domain.usage import Usage
 from foureyes.store import Store
-from foureyes.store.spending import DailyUsage
+from foureyes.store.spending import DailyUsage, Limit
 from foureyes.workflow.engine import Engine
 from foureyes.workflow.failures import EXPECTED
 
 LIMITS_SECONDS = 10
 
 
-class Limit(Struct, frozen=True):
-    used_percent: float
-    minutes: int | None
-    resets_at: int | None
-
-
 class Account(Struct, frozen=True):
     days: list[DailyUsage]
     total: Usage
     cached_share: float
-    limits: list[Limit]  # empty where Codex gives none, as with an API key or another provider
+    limits: list[Limit]  # empty where Codex gives none
 
 
 async def account(store: Store, days: int) -> Account:
@@ -39,9 +34,14 @@ async def account(store: Store, days: int) -> Account:
 
 
 async def _limits(store: Store) -> list[Limit]:
+    """Codex can be asked only with a ChatGPT login. Otherwise, what it reported during the last turn stands."""
     setting = config.load().settings.codex
     with suppress(*EXPECTED):
         async with Engine(store.home / "processes" / "usage") as engine, asyncio.timeout(LIMITS_SECONDS):
-            limits = await engine.codex(setting).rate_limits()
-            return [Limit(w.used_percent, w.minutes, w.resets_at) for w in (limits.primary, limits.secondary) if w]
-    return []
+            note_limits(store, await engine.codex(setting).rate_limits())
+    return store.spending.limits()
+
+
+def note_limits(store: Store, limits: RateLimits) -> None:
+    for window in filter(None, (limits.primary, limits.secondary)):
+        store.spending.note_limit(Limit(window.used_percent, window.minutes, window.resets_at))

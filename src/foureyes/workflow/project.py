@@ -1,7 +1,6 @@
 """A folder, as foureyes sees it: its workspace, its settings, and its workflows in the store."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +18,13 @@ from foureyes.domain.workflow import Seat, Workflow
 from foureyes.store import Store
 from foureyes.workspace import Workspace
 
+SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "DSH_SESSION_ID", "CODEX_THREAD_ID")
+
+
+def shell_sessions() -> list[str]:
+    """The sessions of the coding agents in whose shell this process runs."""
+    return [well_formed(os.environ[name]) for name in SESSION_VARIABLES if os.environ.get(name)]
+
 
 class Project:
     """With a `session`, the working tree's workflow is that host session's own."""
@@ -28,6 +34,15 @@ class Project:
         self.session = session
         self.store = Store(config.state_folder())
         self._rules: dict[str, bytes] = {}
+
+    @classmethod
+    def of_shell(cls) -> Self:
+        """This folder. In the shell of a coding agent whose session has a workflow here, that is the current one."""
+        project = cls()
+        with suppress(UsageError):  # outside a workspace, commands that name a workflow still work
+            found = (each for each in shell_sessions() if project.store.at(Seat(project.root, session=each)))
+            project.session = next(found, None)
+        return project
 
     def __enter__(self) -> Self:
         return self
@@ -53,11 +68,6 @@ class Project:
         if request and request.staged:
             return Seat(self.root, self.workspace.branch, request.subject)
         return Seat(self.root, session=self.session) if self.session else Seat(self.root, self.workspace.branch)
-
-    def join(self, sessions: Iterable[str]) -> None:
-        """Act for the first of these host sessions that has a workflow here, if any has."""
-        with suppress(UsageError):  # outside a workspace, commands that name a workflow still work
-            self.session = next((each for each in sessions if self.store.at(Seat(self.root, session=each))), None)
 
     def settings(self, base: Base) -> config.Loaded:
         """The repository's file is read at the base, so a change can't set its own rules."""

@@ -16,6 +16,7 @@ from foureyes.domain.text import digest
 from foureyes.domain.usage import Usage
 from foureyes.domain.workflow import Answer
 from foureyes.workflow import prompts
+from foureyes.workflow.accounting import note_limits
 from foureyes.workflow.activity import Activity
 
 T = TypeVar("T")
@@ -110,6 +111,8 @@ class Exchange:
             case codex.Retrying(reason=reason):
                 self._failing_since = self._failing_since or time.monotonic()
                 activity.say(f"Codex is retrying: {reason}")
+            case codex.RateLimits():
+                note_limits(activity.job.project.store, event)
             case codex.Usage():
                 self._bill()
                 activity.say("Codex is thinking")

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from foureyes.domain.change import Base
 from foureyes.domain.errors import UsageError
-from foureyes.domain.findings import Entry
 from foureyes.domain.requests import ReviewRequest
 from foureyes.domain.result import Result, result_of
 from foureyes.domain.transitions import apply
@@ -26,15 +25,20 @@ def verify(project: Project, *, base: str | None = None, staged: bool = False, c
     start = follow_base(project, stored) if stored and not (base or request.subject) else base_of(workspace, request)
     workflow = _as_a_review_would_find_it(project, request, stored, start, tree)
 
+    findings = [entry for entry in workflow.ledger if entry.blocks]
     if tree == start.tree:
         # A blocker that was pushed is in the base.
-        findings = [each for each in workflow.blockers if isinstance(each, Entry)]
         outcome = BLOCKED if present(workspace, tree, findings) else Outcome("no_changes")
-    elif workflow.blockers:
+    elif findings or any(requirement.state == "unmet" for requirement in workflow.requirements):
         outcome = BLOCKED
+    elif not workflow.blockers and is_signed_off(project, start, tree, workflow.policy.block_on):
+        outcome = Outcome("passed")
     else:
-        outcome = Outcome("passed") if is_signed_off(project, start, tree, workflow.policy.block_on) else UNVERIFIED
-    return result_of(workflow, replace(outcome, tree=tree))
+        outcome = UNVERIFIED
+    # That round is the one to say which files were not read.
+    round = next((r for r in workflow.rounds if (r.base, r.tree, r.scope) == (start.tree, tree, ())), None)
+    outcome = replace(outcome, tree=tree, files=round.files if round else ())
+    return result_of(replace(workflow, ledger=tuple(findings)), outcome)
 
 
 def _as_a_review_would_find_it(

@@ -1,4 +1,3 @@
-import os
 import sys
 
 import click
@@ -7,6 +6,7 @@ from foureyes.cli import options
 from foureyes.cli.output import write, write_json
 from foureyes.domain.text import one_line
 from foureyes.hosts.dispatching import send
+from foureyes.workflow.project import shell_sessions
 
 
 @click.command("dispatch")
@@ -21,8 +21,7 @@ def command(to: str | None, as_json: bool) -> None:
     """
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("The plan comes on stdin: foureyes dispatch < PLAN.md")
-    senders = [os.environ.get(name, "") for name in options.SESSION_VARIABLES]
-    dispatch = send(options.open_project(), options.read_text(sys.stdin.buffer), to, senders)
+    dispatch = send(options.open_project(), options.read_text(sys.stdin.buffer), to, shell_sessions())
     if as_json:
         write_json({"id": dispatch.id, "session": dispatch.session, "root": dispatch.root})
     else:

@@ -1,11 +1,9 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
-from foureyes.cli import jobs, options, output
+from foureyes.cli import everyday, options
 from foureyes.report.formats import FORMATS
-from foureyes.workflow.prepare import prepare_review
 
 
 @click.command("review")
@@ -25,9 +23,7 @@ from foureyes.workflow.prepare import prepare_review
 @click.option("--format", type=click.Choice(FORMATS), help="Print a report in this format.")
 @options.output
 @options.as_json
-def command(
-    branches: tuple[str, ...], background: bool, format: str | None, file: Path | None, as_json: bool, **request: Any
-) -> int:
+def command(as_json: bool, **arguments: Any) -> int:
     """Have Codex review everything between the base and the working tree, or only PATHS.
 
     Run it again after a fix: Codex reads what is new and rules on its findings.
@@ -38,20 +34,6 @@ def command(
       foureyes review --base origin/release --check pytest
       foureyes review --branch fix-a --branch fix-b --format markdown
     """
-    if format and as_json:
+    if arguments["format"] and as_json:
         raise click.UsageError("Choose --json or --format, not both.")
-    project, names = options.open_project(), list(dict.fromkeys(branches))
-    prepared = [prepare_review(project, branch=branch, **request) for branch in names or (None,)]
-    if len(prepared) > 1 and not background:
-        results = jobs.results_of_jobs(prepared, names)
-    else:
-        results = [jobs.result_of_job(job, background) for job in prepared]
-
-    if as_json:
-        output.write_json(results if len(results) > 1 else results[0], file)
-    elif format or file:
-        output.write_report(project, results, format or "text", file)
-    else:
-        for result in results:
-            output.show(result)
-    return jobs.exit_code(results, background)
+    return everyday.review(options.open_project(), as_json, **arguments)

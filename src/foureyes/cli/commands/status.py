@@ -1,7 +1,6 @@
 import click
 
-from foureyes.cli import options
-from foureyes.cli.output import show
+from foureyes.cli import everyday, options
 
 
 @click.command("status")
@@ -9,5 +8,4 @@ from foureyes.cli.output import show
 @options.as_json
 def command(id: str | None, as_json: bool) -> int:
     """Show a workflow's last result, and exit with its code. For the files as they are now, use `verify`."""
-    project = options.open_project()
-    return show(project.result(project.find(id)), as_json)
+    return everyday.status(options.open_project(), as_json, id)

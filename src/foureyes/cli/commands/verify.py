@@ -1,8 +1,6 @@
 import click
 
-from foureyes.cli import options
-from foureyes.cli.output import show
-from foureyes.workflow.verify import verify
+from foureyes.cli import everyday, options
 
 
 @click.command("verify")
@@ -12,4 +10,4 @@ from foureyes.workflow.verify import verify
 @options.as_json
 def command(base: str | None, staged: bool, commit: str | None, as_json: bool) -> int:
     """Exit 0 only if Codex has signed off this exact tree, or it has no changes. Never calls a model."""
-    return show(verify(options.open_project(), base=base, staged=staged, commit=commit), as_json)
+    return everyday.verify(options.open_project(), as_json, base=base, staged=staged, commit=commit)
