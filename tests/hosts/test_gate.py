@@ -216,3 +216,15 @@ def test_edits_in_a_worktree_that_the_agent_has_left_are_named(session, repo, mo
     repo.write("app.py", BUGGY)
     assert f"not reviewed: the changes in {repo.path}" in session.stop(cwd=str(other))["systemMessage"]
     assert "add subtracts" in rule(repo).order
+
+
+def test_commits_on_a_branch_that_the_agent_has_left_are_named_until_they_pass(session, cli, repo, model):
+    model.script(verdict())
+    repo.git("branch", "nothing-new")
+    repo.git("switch", "-qc", "topic")
+    repo.write("app.py", FIXED)
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert "not reviewed: new commits on topic." in session.stop()["systemMessage"]
+    assert cli("review", "--branch", "topic").code == 0
+    assert session.stop() == {}

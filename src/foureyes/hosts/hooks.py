@@ -57,7 +57,9 @@ def _session_start(project: Project, payload: Payload, host: str) -> int:
 def _stop(project: Project, payload: Payload, host: str) -> int:
     known = Sessions(project.store.database).get(payload.session_id)
     session = enter(project, host)
-    warnings = [omissions.in_former_worktree(known)] if known and known.root != session.root else []
+    warnings = [omissions.on_other_branches(project, (known or session).seen)]
+    if known and known.root != session.root:
+        warnings.append(omissions.in_former_worktree(known))
     ruling = Gate(project, session, payload).rule()
     _answer([ruling.warning, *warnings], ruling.order)
     return 0

@@ -59,6 +59,15 @@ class History:
         older, newer = self._find(commit), self._find(of)
         return bool(older and newer and (older == newer or self._merge_base(older.oid, newer.oid) == older.oid))
 
+    def branches_left_since(self, time: float) -> list[Base]:
+        if self._repository.is_plain_folder:
+            return []
+        # Of the worktree only whether there is one, since its path may hold any character.
+        fields = "%(committerdate:unix) %(objectname) %(tree) %(refname:lstrip=2) %(if)%(worktreepath)%(then)out%(end)"
+        output = self._git("for-each-ref", f"--format={fields}", _HEADS)
+        rows = (as_text(line).split(" ") for line in output.splitlines())
+        return [Base(oid, tree, name) for date, oid, tree, name, out in rows if not out and int(date or 0) >= int(time)]
+
     def base(self, ref: str | None, of: str) -> Base:
         tip = self._find(of) if of == "HEAD" else self._require(of)
         if ref is not None:

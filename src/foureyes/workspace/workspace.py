@@ -40,6 +40,10 @@ class Workspace:
         """The commit that is checked out now."""
         return self._history.head().commit
 
+    def branches_left_since(self, time: float) -> list[Base]:
+        """The tips, labelled by name, of the branches that got a commit since then and are checked out nowhere."""
+        return self._history.branches_left_since(time)
+
     def base(self, ref: str | None = None, of: str = "HEAD") -> Base:
         """The merge base of `of` with `ref`, or else with the default branch or its upstream, or else `of` itself."""
         return self._history.base(ref, of)
