@@ -9,7 +9,7 @@ import psutil
 import pytest
 from support.answers import BUGGY, FIXED, finding, plan, verdict
 from support.hosting import HostSession
-from support.processes import no_survivors
+from support.processes import no_survivors, wait_until
 
 from foureyes.hosts.install import install
 from foureyes.testing import Hold
@@ -76,13 +76,13 @@ def test_without_a_session_it_reviews_the_folder_and_pages_200_findings(cli, ser
     assert len(cli("status", "--json").json["findings"]) == 200
 
 
-def test_a_job_outlives_a_call_that_runs_out_of_time_or_is_cancelled(serve, repo, model):
+def test_a_job_outlives_a_call_that_runs_out_of_time_or_is_cancelled_and_then_codex_retires(serve, repo, model):
     def finished(**arguments):
         while (text := server.call("wait", **arguments)).startswith("status: running"):
             pass
         return text
 
-    server = serve(call_seconds=0.5)
+    server = serve(impatient=True)
     model.script(first := Hold(verdict(finding())), second := Hold(verdict(F1="fixed")))
     repo.write("app.py", BUGGY)
     while not (running := re.match(r"status: running\nid: (\w+)", server.call("review"))):
@@ -98,6 +98,7 @@ def test_a_job_outlives_a_call_that_runs_out_of_time_or_is_cancelled(serve, repo
     second.release()
     assert finished().startswith("status: passed")
     assert len(model.requests) == 2
+    wait_until(lambda: not codexes(server))
 
 
 def test_two_sessions_in_one_folder_never_touch_each_others_job(session, cli, serve, repo, model):

@@ -7,6 +7,13 @@ import sys
 
 from support.cli import COMMAND
 
+IMPATIENT = """
+import functools, foureyes.cli, foureyes.hosts.mcp as server
+server.calls.CALL_SECONDS = 0.5
+server.Engine = functools.partial(server.Engine, idle=0.5)
+foureyes.cli.main()
+"""
+
 
 class HostSession:
     def __init__(self, cli, id):
@@ -39,9 +46,8 @@ class HostSession:
 class Server:
     """`foureyes mcp`, spoken to line by line, so that a test sees every message and decides how it ends."""
 
-    def __init__(self, cwd, call_seconds=None):
-        impatient = f"import foureyes.hosts.mcp.calls as c, foureyes.cli; c.CALL_SECONDS = {call_seconds}; "
-        command = [sys.executable, "-c", impatient + "foureyes.cli.main()"] if call_seconds else COMMAND
+    def __init__(self, cwd, impatient=False):
+        command = [sys.executable, "-c", IMPATIENT] if impatient else COMMAND
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen([*command, "mcp"], cwd=cwd, **pipes)
         self.progress = []
