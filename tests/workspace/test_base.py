@@ -191,3 +191,11 @@ def test_with_no_reflog_every_commit_is_our_own(repo, ws):
     repo.git("reflog", "expire", "--expire=all", "--all")
     assert ws.own_commit(start, tip).commit == tip
     assert ws.own_commit(tip, start) is None
+
+
+def test_a_branch_is_not_its_own_base_when_the_default_branch_tracks_it(repo, ws):
+    start = repo.git("rev-parse", "HEAD")
+    repo.git("switch", "-qc", "feature")
+    repo.commit()
+    repo.git("branch", "-q", "--set-upstream-to=feature", "main")
+    assert ws.base().commit == start

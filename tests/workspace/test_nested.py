@@ -91,3 +91,9 @@ def test_a_folder_is_not_hidden_by_posing_as_a_worktree(repo, changes):
         repo.write(f"{name}/.git", f"gitdir: {target}\n")
         repo.write(f"{name}/a.py", "run()\n")
     assert [path for path in changes() if path.endswith("a.py")] == ["linked/a.py", "main/a.py"]
+
+
+def test_what_a_submodule_newly_ignores_is_reported(ws, library):
+    library.write(".gitignore", "hidden.py\n")
+    library.write("hidden.py", "run()\n")
+    assert ws.newly_ignored(ws.base().tree, ws.snapshot()) == ["vendor/lib/hidden.py"]

@@ -17,7 +17,7 @@ from foureyes.workspace.patches import Budget, compare, write_patch
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.secrets import Secrets
 from foureyes.workspace.text import path_text
-from foureyes.workspace.trees import changed, is_within, nested_tree
+from foureyes.workspace.trees import changed, is_within, nested_change
 
 
 class _Side(msgspec.Struct, gc=False):
@@ -46,8 +46,7 @@ def _changes(
     for delta in changed(repository, old, new):
         path, entries = prefix + delta.path, (delta.old, delta.new)
         in_scope = not scope or any(is_within(path, folder) for folder in scope)
-        is_nested = delta.new and delta.new.mode == GITLINK
-        if is_nested and (in_scope or any(is_within(folder, path) for folder in scope)):
+        if in_scope or any(is_within(folder, path) for folder in scope):
             entries = yield from _nested_changes(repository, prefix, delta, scope, budget)
         if in_scope and any(entries):
             before, after = (_Side(delta.path, entry) if entry else None for entry in entries)
@@ -67,14 +66,13 @@ def _nested_changes(
     repository: Repository, prefix: bytes, delta: Delta, scope: list[bytes], budget: Budget
 ) -> Generator[FileChange, None, tuple[Entry | None, Entry | None]]:
     """Yields the files that changed in a nested repository, and returns what is left to show of the gitlink."""
-    inner = repository.nested(delta.path)
-    if not (inner and delta.new and (new := nested_tree(inner, delta.new))):
+    if not (delta.new and (nested := nested_change(repository, delta))):
         return delta.old, delta.new
-    old_link = delta.old if delta.old and delta.old.mode == GITLINK else None
-    old = (nested_tree(inner, old_link) if old_link else None) or inner.empty_tree
+    inner, old, new = nested
     yield from _changes(inner, prefix + delta.path + b"/", old, new, scope, budget)
+    was_link = delta.old and delta.old.mode == GITLINK
     # A link to uncommitted work names a tree of ours, which means nothing to a reader.
-    return (None if old_link else delta.old, None) if delta.new.oid == new else (delta.old, delta.new)
+    return (None if was_link else delta.old, None) if delta.new.oid == new else (delta.old, delta.new)
 
 
 def _pair_moves(pairs: list[_Pair]) -> list[_Pair]:

@@ -112,9 +112,9 @@ class History:
             # In a shallow clone of one branch, the upstream is that branch: it would hide all its commits.
             choices = [refs[branch].upstream] if branch and not self._is_shallow() else []
         else:
-            choices = [refs[local].upstream if local in refs else "", remote, local if local != branch else ""]
-        # An upstream may have been deleted since it was set.
-        return next((name for name in choices if name and (name in refs or self._find(name))), None)
+            choices = [refs[local].upstream if local in refs else "", remote, local]
+        # A branch would hide all its own commits, and an upstream may have been deleted since it was set.
+        return next((name for name in choices if name not in ("", branch) and (name in refs or self._find(name))), None)
 
     def _default_branch(self, refs: dict[str, _Ref], branch: str | None) -> tuple[str | None, str]:
         """The default branch's local ref, which needn't exist, and its ref on a remote or ""."""

@@ -9,7 +9,7 @@ from foureyes.workspace.credentials import LIST_IGNORED
 from foureyes.workspace.git import Git, finish, records, terminated
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.text import path_text
-from foureyes.workspace.trees import changed, files_of, is_tree_path
+from foureyes.workspace.trees import changed, files_of, is_tree_path, nested_change
 
 _IGNORE_FILES = ":(glob)**/.gitignore"
 
@@ -19,22 +19,30 @@ def newly_ignored(repository: Repository, base: str, tree: str) -> list[str]:
 
     A folder ends in a slash.
     """
+    # Shallowest first, so that a thousand generated files can't push one source file off the list.
+    paths = sorted(_hidden(repository, base, tree), key=lambda path: (path.rstrip(b"/").count(b"/"), path))
+    return [path_text(path) for path in paths[: limits.MAX_NEWLY_IGNORED]]
+
+
+def _hidden(repository: Repository, base: str, tree: str) -> Iterator[bytes]:
     with repository.own_git.start(*LIST_IGNORED) as listing:
-        is_edited = changed(repository, base, tree, _IGNORE_FILES)
+        deltas = changed(repository, base, tree)
         ignored = records(finish(listing))
+    for delta in deltas:
+        if nested := nested_change(repository, delta):
+            yield from (delta.path + b"/" + path for path in _hidden(*nested))
+    is_edited = any(os.path.basename(delta.path) == b".gitignore" for delta in deltas)
     # Tools leave such a file in their caches.
     folders = _with_ignored_rules(repository, ignored)
     hiding = tuple(folder for folder in folders if not names.is_dependency_folder(os.path.basename(folder[:-1])))
     now = {path for path in ignored if path.startswith(hiding)}
     if not (now or is_edited):
-        return []
+        return
     with repository.storage.scratch() as scratch:
         if is_edited:
             now |= _covered(repository, tree, ignored, scratch / "now")
-        before = _covered(repository, base, ignored, scratch / "before")
-    # Shallowest first, so that a thousand generated files can't push one source file off the list.
-    paths = sorted(now - before, key=lambda path: (path.rstrip(b"/").count(b"/"), path))
-    return [path_text(path) for path in paths[: limits.MAX_NEWLY_IGNORED]]
+        now -= _covered(repository, base, ignored, scratch / "before")
+    yield from now
 
 
 def _with_ignored_rules(repository: Repository, ignored: list[bytes]) -> Iterator[bytes]:

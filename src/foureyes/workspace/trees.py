@@ -25,9 +25,18 @@ def changed(repository: Repository, old: str, new: str, *pathspecs: str) -> list
     return parse_deltas(repository.git("diff-tree", *options, old, new, "--", *pathspecs))
 
 
-def nested_tree(inner: Repository, link: Entry) -> str | None:
+def _nested_tree(inner: Repository, link: Entry) -> str | None:
     """The tree that a gitlink stands for, if the nested repository has it."""
     return inner.git.line("rev-parse", "--quiet", "--verify", f"{link.oid}^{{tree}}", ok=(0, 1, 128)) or None
+
+
+def nested_change(repository: Repository, delta: Delta) -> tuple[Repository, str, str] | None:
+    """The nested repository that a changed path now is, with its old and new trees."""
+    if not (delta.new and delta.new.mode == GITLINK and (inner := repository.nested(delta.path))):
+        return None
+    old = _nested_tree(inner, delta.old) if delta.old and delta.old.mode == GITLINK else None
+    new = _nested_tree(inner, delta.new)
+    return (inner, old or inner.empty_tree, new) if new else None
 
 
 def files_of(repository: Repository, tree: str, paths: Collection[bytes] | None = None) -> Iterator[Blob]:
@@ -40,7 +49,7 @@ def files_of(repository: Repository, tree: str, paths: Collection[bytes] | None 
         if link.mode != GITLINK:
             continue
         below = None if paths is None else {path[len(folder) + 1 :] for path in paths if path.startswith(folder + b"/")}
-        if below != set() and (inner := repository.nested(folder)) and (subtree := nested_tree(inner, link)):
+        if below != set() and (inner := repository.nested(folder)) and (subtree := _nested_tree(inner, link)):
             for blob in files_of(inner, subtree, below):
                 yield msgspec.structs.replace(blob, path=folder + b"/" + blob.path)
 
