@@ -8,7 +8,7 @@ from support.processes import no_survivors
 
 import foureyes
 from foureyes.testing import Message, Shell, Usage
-from foureyes.workflow import prompts, threads
+from foureyes.workflow import engine, prompts
 
 
 @pytest.fixture(autouse=True)
@@ -189,7 +189,7 @@ async def test_where_the_sandbox_can_not_read_changed_files_are_sent_whole(repo,
     async def blind(*_):
         return False
 
-    monkeypatch.setattr(threads, "can_read", blind)
+    monkeypatch.setattr(engine, "can_read", blind)
     repo.write("long.py", "FAR = 1\n" + "x = 1\n" * 50)
     repo.commit()
     repo.write("long.py", "FAR = 1\n" + "x = 1\n" * 51)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from foureyes.codex import Thread
 from foureyes.domain.answers import PlanAnswer
@@ -12,7 +13,7 @@ from foureyes.domain.requests import PlanRequest
 from foureyes.workflow import prompts
 from foureyes.workflow.activity import Activity
 from foureyes.workflow.rules import rules_for
-from foureyes.workflow.threads import denied_paths, passing_thread, sandbox_reads
+from foureyes.workflow.threads import passing_thread, prepared
 from foureyes.workflow.turns import ask
 
 BLIND = "Codex's sandbox can't read files here, so the Planner saw none of the code."
@@ -25,12 +26,12 @@ async def make_plan(activity: Activity, request: PlanRequest) -> None:
 
     @asynccontextmanager
     async def planner() -> AsyncIterator[Thread]:
-        async with passing_thread(
-            activity, "planner", settings.plan_model, root, await denied_paths(activity)
-        ) as thread:
-            if not await sandbox_reads(activity, root):
+        async with prepared(
+            activity, root, partial(passing_thread, activity, "planner", settings.plan_model)
+        ) as opened:
+            if not opened.can_read:
                 job.notice(BLIND)
-            yield thread
+            yield opened.thread
 
     prompt = prompts.planning(request.task, request.source, request.replies, rules)
     reply, answer = await ask(activity, settings.plan_model or "", prompt, PlanAnswer, settings.plan_effort, planner)

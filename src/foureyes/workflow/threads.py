@@ -1,18 +1,21 @@
 """The Codex threads of a workflow. The store is the truth, and these are a cache."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from foureyes.codex import CodexError, Thread, ThreadLost
-from foureyes.codex.readonly import can_read
 from foureyes.domain.events import ThreadDropped, ThreadStarted
 from foureyes.workflow import prompts
 from foureyes.workflow.activity import Activity, together
 
 TIDY_SECONDS = 5
+
+
+Opener = Callable[[Path, Sequence[Path]], AbstractAsyncContextManager[Thread]]
 
 
 class Opened(NamedTuple):
@@ -48,24 +51,20 @@ class Reviewer:
         return await self.begin(folder)
 
     async def _open(self, folder: Path) -> Opened:
-        activity = self._activity
-        _, deny = await together(activity.codex.start(), denied_paths(activity))
-        opening = self._cleanup.enter_async_context(_reviewer_thread(activity, folder, deny))
-        thread, reads = await together(opening, sandbox_reads(activity, folder))
-        return Opened(thread, deny, reads)
+        opener = partial(_reviewer_thread, self._activity)
+        return await self._cleanup.enter_async_context(prepared(self._activity, folder, opener))
 
 
-async def denied_paths(activity: Activity) -> list[Path]:
+@asynccontextmanager
+async def prepared(activity: Activity, folder: Path, opener: Opener) -> AsyncIterator[Opened]:
+    """Find what to deny while Codex starts, and try its sandbox while the thread opens."""
     project = activity.job.project
-    return [project.store.home, *await asyncio.to_thread(project.workspace.credentials)]
-
-
-async def sandbox_reads(activity: Activity, folder: Path) -> bool:
-    """Asked once for each folder of a warm Codex. A failure is asked about again."""
-    readable = activity.engine.readable
-    if folder not in readable and await can_read(activity.codex.request, folder):
-        readable.add(folder)
-    return folder in readable
+    _, credentials = await together(activity.codex.start(), asyncio.to_thread(project.workspace.credentials))
+    deny = [project.store.home, *credentials]
+    async with AsyncExitStack() as stack:
+        opening = stack.enter_async_context(opener(folder, deny))
+        thread, reads = await together(opening, activity.engine.sandbox_reads(activity.codex, folder))
+        yield Opened(thread, deny, reads)
 
 
 @asynccontextmanager
