@@ -101,13 +101,15 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
         trust(f'hooks.state."{hook["key"]}"', f'trusted_hash = "{hook["currentHash"]}"')
     monkeypatch.chdir(repo.path)
     assert [each.state for each in await diagnose_hosts()] == ["ok", "ok"]
+    os.environ["FOUREYES_CHECKS"] = "echo checked"
     model.script(edit_and_ask, verdict(finding()), "Finished.", fix, verdict(F1="fixed"))
 
     command = [os.environ["FOUREYES_CODEX"], "exec", "-"]
     done = subprocess.run(command, cwd=repo.path, input="Change it.", capture_output=True, text=True)
 
     assert done.stdout.strip() == "Fixed.", done.stderr
-    first, _, reviewed, blocked, _ = model.requests
+    first, review, reviewed, blocked, _ = model.requests
+    assert "echo checked" in review.text
     assert SKILL in json.dumps(first.body)
     assert FINDING in reviewed.tool_output
     assert FINDING in blocked.prompt

@@ -10,15 +10,17 @@ from typing import Any
 
 import tomlkit
 
+from foureyes.config import PREFIX, Settings
 from foureyes.hosts.install import hooks
 from foureyes.hosts.install.files import File, read
 from foureyes.hosts.install.host import SERVER, Route, When, hook_commands, launch_command, launch_settings
 from foureyes.hosts.install.json_text import Object, child, json_file, load
 from foureyes.hosts.install.skill import skill_file
 
-# Codex gives a server almost none of its environment unless asked.
+# Codex gives a server almost none of its environment unless asked, and the tools must have the gate's settings.
 FORWARDED = [
-    *("CODEX_HOME", "OPENAI_API_KEY", "FOUREYES_HOME", "FOUREYES_CODEX", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+    *(PREFIX + name.upper() for name in ("home", "gate", *Settings.__struct_fields__)),
+    *("CODEX_HOME", "OPENAI_API_KEY", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
     *("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"),
 ]
 
