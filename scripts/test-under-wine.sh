@@ -1,8 +1,9 @@
 #!/bin/sh
 # Run tests on Windows Python under Wine, from Linux. Needs wine (64-bit), micromamba and uv, and no display.
 #
-#     scripts/test-under-wine.sh [PYTEST ARGUMENTS]        default: tests/process
+#     scripts/test-under-wine.sh [PYTEST ARGUMENTS]
 #
+# By default it runs the tests that need neither git nor Codex, whose Windows build can't start under Wine 8.
 # The first run sets up Python, the dependencies and a Wine prefix in $FOUREYES_WINE. Delete it to start afresh.
 set -eu
 
@@ -26,7 +27,7 @@ WINEPATH="$(winepath --windows "$work/python/Library/bin")"
 PYTHONPATH="$(winepath --windows "$PWD/src");$(winepath --windows "$work/site")"
 export WINEPATH PYTHONPATH PYTHONUTF8=1
 
-[ $# -gt 0 ] || set -- tests/process
+[ $# -gt 0 ] || set -- tests/process tests/workspace/test_without_git.py
 # Python under Wine refuses standard streams that are files, so give it pipes.
 status_file=$(mktemp)
 trap 'rm -f "$status_file"' EXIT

@@ -51,7 +51,7 @@ def learn_credentials(repository: Repository, tree: str) -> Secrets:
     """What is known of the workspace's secrets, with those on disk added, before `tree` is shown."""
     if tree == repository.surveyed_tree:
         return Secrets(repository.storage.secrets)
-    with surveying(repository, index_facts(repository)) as survey:
+    with surveying(repository, _facts(repository)) as survey:
         return survey(list_untracked(repository)).secrets
 
 
@@ -60,7 +60,7 @@ def find_credentials(repository: Repository) -> dict[Path, bytes]:
 
     git's own files count too: settings that hold a login, and the loose objects of credentials that were added.
     """
-    git, facts = repository.own_git, index_facts(repository)
+    git, facts = repository.own_git, _facts(repository)
     with surveying(repository, facts) as finish_survey, git.start("diff-files", *_RAW) as comparing:
         base = History(repository).base_or_head()
         with git.start("diff-index", *_RAW, "--cached", base.tree, "--") as comparing_index:
@@ -84,6 +84,11 @@ def find_credentials(repository: Repository) -> dict[Path, bytes]:
         if inner := repository.nested(path):
             found |= find_credentials(inner)
     return found
+
+
+def _facts(repository: Repository) -> IndexFacts:
+    with repository.storage.lock():
+        return index_facts(repository)
 
 
 def _loose_objects(

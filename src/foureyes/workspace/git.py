@@ -68,17 +68,22 @@ class Git:
         environment = {name: value for name, value in os.environ.items() if name not in _OVERRIDDEN}
         environment |= _ENVIRONMENT | {name: str(value) for name, value in self._variables.items()}
         options = [part for setting in _SETTINGS + self._settings for part in ("-c", setting)]
-        command = ["git", "-C", str(self._folder), *options, *map(os.fsdecode, args)]
+        command = [_program(), "-C", str(self._folder), *options, *map(os.fsdecode, args)]
         pipe = subprocess.PIPE
-        try:
-            process = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
-        except FileNotFoundError:
-            raise UsageError("git was not found on PATH. Install git 2.31 or later.") from None
-        with process:
+        with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as process:
             try:
                 yield process
             finally:
                 process.kill()
+
+
+def _program() -> str:
+    """Given a bare name, Windows looks first in the current folder, which may hold the change under review."""
+    name = "git.exe" if os.name == "nt" else "git"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        if os.path.isfile(program := os.path.join(folder, name)) and os.access(program, os.X_OK):
+            return program
+    raise UsageError("git was not found on PATH. Install git 2.31 or later.")
 
 
 def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container[int] = (0,)) -> bytes:

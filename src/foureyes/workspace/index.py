@@ -39,7 +39,7 @@ class IndexMemo(Memo):
 
 
 def index_facts(repository: Repository) -> IndexFacts:
-    """Of the index as it is now."""
+    """Of the index as it is now. The caller holds the storage's lock: Windows can't replace a memo that is open."""
     version, memo = index_version(repository.index), repository.storage.recall(name_for(repository.root), IndexMemo)
     return memo.facts if memo and memo.facts.version == version else read_index(repository.own_git, version)
 
