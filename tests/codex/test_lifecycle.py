@@ -148,7 +148,7 @@ async def test_a_stop_during_the_spawn_settles_it(fake, nothing_survives):
     nothing_survives.assert_none_survived()
     with pytest.raises(Stopped):
         await starting
-    assert [message for server in fake.servers for message in server.received if message["method"] != "EOF"] == []
+    assert {message["method"] for server in fake.servers for message in server.received} <= {"initialize", "EOF"}
 
 
 @pytest.mark.parametrize("code", [errno.ENOENT, errno.EACCES])
@@ -241,6 +241,7 @@ async def test_a_failed_start_whose_cleanup_is_unconfirmed_stays_owned(fake, no_
     codex = fake.client()
     starting = create_task(codex.start())
     server = await fake.spawned()
+    await server.expect("initialize")
 
     async with stuck_descendant(server, monkeypatch) as pid:
         stuck.set()
@@ -258,6 +259,7 @@ async def test_a_failed_start_whose_cleanup_is_unconfirmed_stays_owned(fake, no_
 async def test_a_launch_that_could_not_be_discarded_stays_owned(fake, monkeypatch):
     launched = launch_codex(fake.command, config={"model": "another"})
     server = await fake.spawned()
+    await server.expect("initialize")
     codex = fake.client(launched=launched)
 
     async with stuck_descendant(server, monkeypatch) as pid:
@@ -376,14 +378,13 @@ async def test_when_the_root_is_killed_in_mid_turn_its_tree_is_retired_and_the_t
         assert not any(running(process.pid) for process in tree)
 
 
-async def test_a_process_launched_before_the_client_is_taken_over(fake):
+async def test_a_process_launched_before_the_client_is_greeted_at_once_and_taken_over(fake):
     launched = launch_codex(fake.command)
     server = await fake.spawned()
-    codex = fake.client(launched=launched)
-    starting = create_task(codex.start())
-
     await server.greet()
-    await starting
+    codex = fake.client(launched=launched)
+
+    await server.ping(codex)
 
     assert codex.pid == server.pid
     await codex.release()

@@ -13,6 +13,7 @@ import pytest
 from msgspec import inspect
 
 from foureyes.codex import asking, failures, wire
+from foureyes.codex.hello import UNWANTED
 from foureyes.rpc import connection
 
 REPLIES = {
@@ -109,7 +110,7 @@ def test_every_notification_and_reply_fits_our_type(schema):
         schema.check_readable(inspect.type_info(ours), schema.choices(notifications[method]), method)
     for name, ours in REPLIES.items():
         schema.check_readable(inspect.type_info(ours), schema.choices(schema.named[name]), name)
-    assert set(wire.UNWANTED) <= notifications.keys() - wire.NOTIFICATIONS.keys()
+    assert set(UNWANTED) <= notifications.keys() - wire.NOTIFICATIONS.keys()
 
 
 def test_the_check_notices_a_field_that_codex_does_not_send(schema):

@@ -15,6 +15,8 @@ from support.processes import eventually, wait_until
 from support.programs import linux_only, posix_only, program
 
 from foureyes.process import CleanupUnconfirmed, launch, spawn, start
+from foureyes.process.launching import Command
+from foureyes.process.spawning import create
 
 ECHO = program("say(await_line().decode().strip())")
 
@@ -213,6 +215,14 @@ async def test_spawn_takes_over_an_early_launch(tmp_path, records):
         child.stdin.write(b"hello\n")
         assert await child.stdout.readline() == b"hello\n"
     assert (tmp_path / "runs").read_text() == "x"
+
+
+async def test_the_first_input_comes_ahead_of_what_is_written_later():
+    command = Command(program("say(await_line().strip() + await_line().strip())"), None, None, 1, False, b"a\n")
+    async with await create(lambda: command, None, None) as child:
+        await child.open(None)
+        child.stdin.write(b"b\n")
+        assert await child.stdout.readline() == b"b'ab'\n"
 
 
 async def test_an_early_launch_of_something_else_is_discarded():

@@ -11,9 +11,10 @@ import msgspec
 
 from foureyes.codex.ending import why_it_ended
 from foureyes.codex.errors import CodexError, CodexTooOld, RequestTimeout, RpcError, Stopped
+from foureyes.codex.hello import HELLO
 from foureyes.codex.locate import INSTALL
 from foureyes.codex.router import Router
-from foureyes.codex.wire import UNWANTED, Greeting
+from foureyes.codex.wire import Greeting
 from foureyes.process import Child, Receipt
 from foureyes.process.waiting import mark_read
 from foureyes.rpc import UNREADABLE, Connection, ErrorReply
@@ -27,11 +28,6 @@ WINDOW = 96
 OVERLOADED = -32001
 OVERLOAD_RETRIES = 6
 FIRST_PAUSE = 0.05
-
-_HELLO = {
-    "clientInfo": {"name": "foureyes", "version": "1"},
-    "capabilities": {"experimentalApi": True, "optOutNotificationMethods": UNWANTED},
-}
 
 
 class Generation:
@@ -148,20 +144,22 @@ class Generation:
     async def _spawn(self, spawn: Spawn) -> None:
         try:
             self.child = await spawn()
+            # The process has had this request since it started, so the reply may be the first thing that is read.
+            greeting = self.run(self.call("initialize", HELLO, Greeting))
             await self.child.open(self.connection)
         except Exception as error:
             self.end(error)
         else:
-            self.connection.open(self.child.stdin.transport)
+            self.connection.open(self.child.stdin.transport, already_sent=1)
             self.run(self._watch(self.child))
-            self.run(self._greet())
+            self.run(self._greet(greeting))
 
     async def _watch(self, child: Child) -> None:
         self.end(await why_it_ended(child, self.connection.broken, self.ended))
 
-    async def _greet(self) -> None:
+    async def _greet(self, greeting: Awaitable[Greeting]) -> None:
         try:
-            _check_version((await self.call("initialize", _HELLO, Greeting)).user_agent)
+            _check_version((await greeting).user_agent)
         except Exception as error:
             self.end(error)
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from foureyes.codex.hello import HELLO_LINE
 from foureyes.codex.locate import WINDOWS, find_codex
 from foureyes.process.launching import Command, Launch
 
@@ -47,7 +48,8 @@ def app_server_command(argv: list[str], env: Mapping[str, str] | None) -> Comman
     """Run `argv` outside any project: Codex applies the `.codex/config.toml` of its own folder to the whole process."""
     env = dict(os.environ if env is None else env)
     env |= {name: os.path.abspath(env[name]) for name in _PATH_VARIABLES if env.get(name)}
-    return Command(argv, os.environ["SYSTEMROOT"] if WINDOWS else "/", env, GRACE, merge_stderr=False)
+    folder = os.environ["SYSTEMROOT"] if WINDOWS else "/"
+    return Command(argv, folder, env, GRACE, merge_stderr=False, first_input=HELLO_LINE)
 
 
 def launch_codex(

@@ -125,26 +125,6 @@ NOTIFICATIONS: dict[str, type[TurnNote | ThreadUnloaded | LimitsReport]] = {
     "account/rateLimits/updated": LimitsReport,
 }
 
-# The frequent or large ones among those that we don't read. Codex is asked not to send them.
-UNWANTED = (
-    "configWarning",
-    "deprecationNotice",
-    "item/fileChange/outputDelta",
-    "item/fileChange/patchUpdated",
-    "item/reasoning/summaryPartAdded",
-    "mcpServer/startupStatus/updated",
-    "remoteControl/status/changed",
-    "serverRequest/resolved",
-    "thread/goal/cleared",
-    "thread/readState/changed",
-    "thread/settings/updated",
-    "thread/started",
-    "thread/status/changed",
-    "turn/diff/updated",
-    "turn/plan/updated",
-    "warning",
-)
-
 
 class Greeting(Wire, frozen=True):
     user_agent: str = ""

@@ -23,7 +23,10 @@ MAX_GRACE = 86_400
 
 
 class Command:
-    """What to run and how, checked before anything starts."""
+    """What to run and how, checked before anything starts.
+
+    `first_input` is put in the program's stdin before it starts, so it must fit in a pipe: 4 KiB at most.
+    """
 
     def __init__(
         self,
@@ -32,6 +35,7 @@ class Command:
         env: Mapping[str, str] | None,
         grace: float,
         merge_stderr: bool,
+        first_input: bytes = b"",
     ) -> None:
         if isinstance(argv, str | bytes):
             raise TypeError("argv must be a list of arguments, not one string")
@@ -40,6 +44,7 @@ class Command:
         self.env = dict(os.environ if env is None else env)
         self.grace = grace
         self.merge_stderr = merge_stderr
+        self.first_input = first_input
         if not self.argv or not self.argv[0]:
             raise ValueError("argv must begin with the program to run")
         if any(b"\0" in os.fsencode(text) for text in (*self.argv, *self.env, *self.env.values())):

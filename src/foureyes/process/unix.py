@@ -56,6 +56,7 @@ class Tree:
                 return reader.enter_context(FileIO(read_end, "r")), writer.enter_context(FileIO(write_end, "w"))
 
             stdin, self.stdin = pipe(theirs, ours)
+            self.stdin.write(command.first_input)
             self.stdout, stdout = pipe(ours, theirs)
             self.stderr: FileIO | None = None
             stderr = stdout

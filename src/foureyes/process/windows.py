@@ -54,6 +54,9 @@ class Tree:
             stdin, our_stdin = pipe(duplex=True, overlapped=(False, True))
             theirs.callback(_winapi.CloseHandle, stdin)
             self.stdin = ours.enter_context(PipeHandle(our_stdin))
+            if command.first_input:
+                writing, _ = _winapi.WriteFile(our_stdin, command.first_input, overlapped=True)
+                writing.GetOverlappedResult(True)
             our_stdout, stdout = pipe(overlapped=(True, False))
             theirs.callback(_winapi.CloseHandle, stdout)
             self.stdout = ours.enter_context(PipeHandle(our_stdout))

@@ -54,8 +54,9 @@ class Connection(asyncio.Protocol):
         self._output: asyncio.WriteTransport | None = None
         self._cause: BaseException | None = None
 
-    def open(self, peer_input: asyncio.WriteTransport) -> None:
-        """Begin to send."""
+    def open(self, peer_input: asyncio.WriteTransport, already_sent: int = 0) -> None:
+        """Begin to send, but not the first `already_sent` calls, which the peer was given when it started."""
+        del self._outgoing[:already_sent]
         self._output = peer_input
         self._flush()
 
