@@ -7,11 +7,13 @@ import sys
 
 import psutil
 import pytest
+from mcp.server.mcpserver.exceptions import ToolError
 from support.answers import BUGGY, FIXED, finding, plan, verdict
 from support.hosting import HostSession
 from support.processes import no_survivors, wait_until
 
 from foureyes.hosts.install import install
+from foureyes.hosts.mcp.calls import Call
 from foureyes.testing import Hold
 
 
@@ -140,6 +142,12 @@ def test_an_unmet_requirement_is_not_shed_with_its_plan(serve, repo, model):
     server.call("review")
     assert "R1" in server.call("cancel", fails=True)
     assert "R1" in server.call("plan", task="Change nothing", fails=True)
+
+
+async def test_a_bug_of_ours_is_named_to_the_agent():
+    with pytest.raises(ToolError, match=r"KeyError\('x'\)\. That is a bug"):
+        async with Call(None, "", "").in_time():
+            raise KeyError("x")
 
 
 def test_a_check_cannot_read_the_protocol_and_the_reviewer_never_loads_this_server(serve, repo, model, home):

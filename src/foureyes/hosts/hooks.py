@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from foureyes.domain.errors import FoureyesError
 from foureyes.domain.text import digest, one_line
 from foureyes.hosts import dispatching, omissions
+from foureyes.hosts.failures import in_words
 from foureyes.hosts.gate import Gate
 from foureyes.hosts.payload import Payload, read_payload
 from foureyes.hosts.sessions import enter, gate_is_off, is_live
@@ -28,9 +28,8 @@ def handle(event: str, host: str) -> int:
         with Project(payload.cwd, payload.session_id) as project:
             return EVENTS[event](project, payload, host)
     except Exception as error:
-        problem = str(error) if isinstance(error, FoureyesError | OSError) else f"{error!r}. That is a bug in foureyes."
         failure = "not reviewed" if event == "stop" else f"the {event} hook failed"
-        _answer([one_line(f"foureyes: {failure}. {problem}", 1000)])
+        _answer([one_line(f"foureyes: {failure}. {in_words(error)}", 1000)])
         return 0
 
 

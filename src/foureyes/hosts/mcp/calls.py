@@ -10,9 +10,10 @@ from pathlib import Path
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
-from foureyes.domain.errors import FoureyesError, UsageError
+from foureyes.domain.errors import UsageError
 from foureyes.domain.progress import Progress
 from foureyes.domain.text import one_line
+from foureyes.hosts.failures import in_words
 from foureyes.hosts.sessions import callers
 from foureyes.workflow.project import Project
 
@@ -60,8 +61,8 @@ class Call:
             with suppress(TimeoutError):
                 async with asyncio.timeout(CALL_SECONDS):
                     yield
-        except (FoureyesError, OSError) as error:
-            raise ToolError(one_line(str(error), 2000)) from error
+        except Exception as error:  # the SDK would say no more than that the tool failed
+            raise ToolError(one_line(in_words(error), 2000)) from error
         finally:
             reporter.cancel()
 
