@@ -14,6 +14,7 @@ from foureyes.domain.result import Result
 from foureyes.domain.workflow import Status
 from foureyes.testing import Message, ScriptedModel, Shell, Usage
 from foureyes.workflow import api
+from foureyes.workspace import git_program
 
 Chapter = Callable[[Watcher], Coroutine[Any, Any, Result]]
 
@@ -120,9 +121,9 @@ def _repository(folder: Path) -> Path:
             ["add", "."],
             [*identity, "commit", "-qm", "Add the catalogue"],
         ):
-            subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
-    except (FileNotFoundError, subprocess.CalledProcessError) as error:
-        raise UsageError(f"The demo needs git, which failed: {error}. Install git, or update it.") from error
+            subprocess.run([git_program(), *arguments], cwd=folder, check=True, capture_output=True)
+    except subprocess.CalledProcessError as error:
+        raise UsageError(f"The demo needs git, which failed: {error}. Update git.") from error
     return source
 
 

@@ -17,6 +17,7 @@ from foureyes.process import CleanupUnconfirmed, discard_record, list_leftovers,
 from foureyes.store import Store
 from foureyes.workflow.failures import EXPECTED
 from foureyes.workflow.project import Project
+from foureyes.workspace import git_program
 
 
 class Diagnosis(Struct, frozen=True):
@@ -53,12 +54,7 @@ async def diagnose(discard: bool) -> list[Diagnosis]:
 
 
 def _git() -> str:
-    try:
-        return subprocess.run(
-            ["git", "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True
-        ).stdout.strip()
-    except OSError as error:
-        raise UsageError(f"git can't be run: {error.strerror}. Install git, and put it on PATH.") from error
+    return subprocess.run([git_program(), "--version"], input="", capture_output=True, text=True).stdout.strip()
 
 
 def _store() -> str:

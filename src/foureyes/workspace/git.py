@@ -2,11 +2,14 @@
 
 import os
 import subprocess
+import threading
+import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from foureyes.domain.errors import FoureyesError, UsageError
+from foureyes.workspace import limits
 from foureyes.workspace.text import as_text
 
 # What a git hook or a shell may have set, and what would send git elsewhere or alter its output.
@@ -68,7 +71,7 @@ class Git:
         environment = {name: value for name, value in os.environ.items() if name not in _OVERRIDDEN}
         environment |= _ENVIRONMENT | {name: str(value) for name, value in self._variables.items()}
         options = [part for setting in _SETTINGS + self._settings for part in ("-c", setting)]
-        command = [_program(), "-C", str(self._folder), *options, *map(os.fsdecode, args)]
+        command = [git_program(), "-C", str(self._folder), *options, *map(os.fsdecode, args)]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as process:
             try:
@@ -77,7 +80,7 @@ class Git:
                 process.kill()
 
 
-def _program() -> str:
+def git_program() -> str:
     """Given a bare name, Windows looks first in the current folder, which may hold the change under review."""
     name = "git.exe" if os.name == "nt" else "git"
     for folder in filter(os.path.isabs, os.get_exec_path()):
@@ -94,7 +97,19 @@ def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container
 def finish_with_warnings(
     process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container[int] = (0,)
 ) -> tuple[bytes, bytes]:
-    output, errors = process.communicate(stdin)
+    # Not `communicate(timeout=)`, which polls for the exit and so slows every command.
+    deadline = threading.Timer(limits.GIT_SECONDS, process.kill)
+    began = time.monotonic()
+    deadline.start()
+    try:
+        output, errors = process.communicate(stdin)
+    finally:
+        deadline.cancel()
+    if time.monotonic() - began >= limits.GIT_SECONDS:
+        raise FoureyesError(
+            f"git did not finish within {limits.GIT_SECONDS} seconds. See whether `git status` does: a named pipe "
+            "called .gitignore or .gitattributes, or a filter that waits for input, holds it up for ever."
+        )
     if process.returncode not in ok:
         message = as_text(errors).strip()[-2000:] or f"exit status {process.returncode}"
         remedy = f"\n{_DISK_REMEDY}" if any(failure in message for failure in _DISK_FAILURES) else ""

@@ -16,6 +16,7 @@ MAX_UNTRACKED_FILES = 100_000
 MAX_UNTRACKED_BYTES = 1024 * MIB
 # How often a snapshot starts over because another git command rewrote the index under it.
 SNAPSHOT_ATTEMPTS = 5
+GIT_SECONDS = 300
 
 # Finding edited renames compares every added file with every deleted one, so it stops at this many of each.
 MAX_RENAME_CANDIDATES = 1000
