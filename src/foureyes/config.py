@@ -36,7 +36,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     checks: tuple[Name, ...] = ()
     executor: Name | None = None
     ephemeral: bool = False
-    concurrency: Count = 12
+    concurrency: Count = 16
     check_timeout: Seconds = 600
     turn_timeout: Seconds = 1800
     silence_timeout: Seconds = 600
