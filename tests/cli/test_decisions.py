@@ -118,3 +118,18 @@ def test_a_person_can_accept_a_file_that_can_not_be_read_until_it_changes(cli, m
     assert (cli("review").code, cli("verify").code) == (0, 0)
     repo.write("logo.png", bytes(range(255)))
     assert cli("review").code == 4
+
+
+def test_an_agents_shell_can_not_shed_an_unmet_requirement_but_a_person_can(cli, model, repo):
+    model.script(plan("It adds floats."), verdict(R1="unmet"), verdict())
+    cli("plan", "Fix add")
+    repo.write("app.py", FIXED)
+    id = cli("review", "--json").json["workflow"]
+
+    for command in (["cancel"], ["cancel", id], ["review", "--new"], ["plan", "Change nothing"]):
+        refused = cli(*command, env={"DSH_SESSION_ID": "agent"})
+        assert (refused.code, "R1" in refused.err) == (2, True), refused
+    assert cli("verify").code == 1
+
+    assert cli("cancel", id).code == 0
+    assert cli("review", env={"DSH_SESSION_ID": "agent"}).code == 0

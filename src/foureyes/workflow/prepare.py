@@ -18,7 +18,7 @@ from foureyes.workflow.carrying import revisit
 from foureyes.workflow.job import Job
 from foureyes.workflow.limits import MAX_CHANGE_BYTES, MAX_TEXT_BYTES
 from foureyes.workflow.project import Project
-from foureyes.workflow.seats import current_workflow
+from foureyes.workflow.seats import current_workflow, guard_requirements
 
 
 def prepare_review(
@@ -65,7 +65,9 @@ def prepare_plan(
         model=model and well_formed(model),
         effort=effort and well_formed(effort),
     )
-    return _job(project, current_workflow(project, ReviewRequest()), request)
+    workflow = current_workflow(project, ReviewRequest())
+    guard_requirements(project, workflow)
+    return _job(project, workflow, request)
 
 
 def prepare_answer(project: Project, text: str, id: str | None = None) -> Job:

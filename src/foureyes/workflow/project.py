@@ -27,18 +27,19 @@ def shell_sessions() -> list[str]:
 
 
 class Project:
-    """With a `session`, the working tree's workflow is that host session's own."""
+    """With a `session`, the working tree's workflow is that host session's own. `by_agent` says that no person asks."""
 
-    def __init__(self, path: str | os.PathLike[str] = ".", session: str | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str] = ".", session: str | None = None, by_agent: bool = False) -> None:
         self.path = Path(path)
         self.session = session
+        self.by_agent = by_agent
         self.store = Store(config.state_folder())
         self._rules: dict[str, bytes] = {}
 
     @classmethod
     def of_shell(cls) -> Self:
         """This folder. In the shell of a coding agent whose session has a workflow here, that is the current one."""
-        project = cls()
+        project = cls(by_agent=bool(shell_sessions()))
         with suppress(UsageError):  # outside a workspace, commands that name a workflow still work
             found = (each for each in shell_sessions() if project.store.at(Seat(project.root, session=each)))
             project.session = next(found, None)

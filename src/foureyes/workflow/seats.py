@@ -25,6 +25,7 @@ def current_workflow(project: Project, request: ReviewRequest, tree: str | None 
     keeps_snapshot = workflow.fork and not has_moved and not request.base
 
     if request.new or workflow.phase == "cancelled":
+        guard_requirements(project, workflow)
         successor = _fresh(project, request, base)
         if keeps_snapshot:
             successor = replace(successor, base=workflow.base, fork=workflow.fork)
@@ -45,6 +46,16 @@ def current_workflow(project: Project, request: ReviewRequest, tree: str | None 
     if (base, named) == (workflow.base, workflow.named_base):
         return workflow
     return project.store.record(workflow.id, Rebased(base, named))
+
+
+def guard_requirements(project: Project, workflow: Workflow) -> None:
+    """Call before a plan is dropped. Findings are carried over, but an unmet requirement would vanish with it."""
+    unmet = [each.id for each in workflow.requirements if each.state == "unmet"]
+    if unmet and project.by_agent and workflow.phase != "cancelled":
+        raise UsageError(
+            f"The present plan is not met: {', '.join(unmet)}. Meet or `dispute` that, and `review` again. If the plan "
+            f"is no longer wanted, ask the user to run `foureyes cancel {workflow.id}` at a terminal of their own."
+        )
 
 
 def pin_session(project: Project) -> Workflow:

@@ -9,6 +9,7 @@ from foureyes.domain.result import RUNNING, Result, result_of
 from foureyes.domain.workflow import Workflow
 from foureyes.workflow.journal import Follower
 from foureyes.workflow.project import Project
+from foureyes.workflow.seats import guard_requirements
 
 POLL_SECONDS = 0.05
 CANCEL_SECONDS = 30
@@ -31,6 +32,7 @@ async def wait(
 
 async def cancel(project: Project, workflow: Workflow) -> Result:
     """End the workflow for good. Its job sees that, interrupts its turn and cleans up."""
+    guard_requirements(project, workflow)
     workflow = project.store.record(workflow.id, Cancelled())
     await wait(project, workflow, CANCEL_SECONDS)
     return result_of(project.store.get(workflow.id))

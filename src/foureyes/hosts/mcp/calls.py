@@ -36,7 +36,7 @@ class Call:
     def open(self) -> Project:
         """The project of the session that calls, which is the one that its gate uses. With no session, the folder's."""
         with ExitStack() as on_failure:
-            project = on_failure.enter_context(Project(Path(os.path.expanduser(self._path or "."))))
+            project = on_failure.enter_context(Project(os.path.expanduser(self._path or "."), by_agent=True))
             sessions = callers(project.store, self._host_names())
             if self._session and len(sessions) > 1:
                 sessions = [each for each in sessions if each.id == self._session] or sessions

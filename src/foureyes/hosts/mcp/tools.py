@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -35,12 +36,7 @@ class Tools:
     ) -> str:
         """Have Codex read the code and plan a task, or critique and adopt your `draft` of a plan. Later reviews hold
         the change to the plan's requirements."""
-
-        def prepare(project: Project) -> Job:
-            _refuse_to_drop_requirements(project)
-            return prepare_plan(project, task, source=draft or None)
-
-        return await self._run(Call(context, path, session), prepare)
+        return await self._run(Call(context, path, session), partial(prepare_plan, task=task, source=draft or None))
 
     async def answer(self, context: Context, text: str, path: Folder = "", session: SessionId = "") -> str:
         """Give the user's replies to the plan's questions."""
@@ -112,7 +108,6 @@ class Tools:
                 # Its successor would start with new limits.
                 if limit := limit_reached(workflow):
                     raise UsageError(f"{limit.message} Only the user can decide how to go on: stop, and tell them.")
-                _refuse_to_drop_requirements(project)
                 return reply(await waiting.cancel(project, workflow))
         return TOO_SLOW
 
@@ -132,14 +127,3 @@ def _refuse_during_run(project: Project) -> None:
     workflow = project.store.at(project.seat())
     if workflow and isinstance(workflow.job, RunRequest) and project.store.is_running(workflow):
         raise UsageError("`foureyes run` is at work here, and reviews after each turn. Make your edits and finish.")
-
-
-def _refuse_to_drop_requirements(project: Project) -> None:
-    """Findings are carried over, but an unmet requirement would vanish with its plan."""
-    workflow = project.store.at(project.seat())
-    requirements = workflow.requirements if workflow and workflow.phase != "cancelled" else ()
-    if unmet := [each.id for each in requirements if each.state == "unmet"]:
-        raise UsageError(
-            f"The present plan is not met: {', '.join(unmet)}. Meet or `dispute` that, and call `review`. "
-            "If the plan is no longer wanted, ask the user to cancel it."
-        )
