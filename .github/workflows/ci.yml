@@ -46,6 +46,11 @@ jobs:
       - name: Allow user namespaces, which Codex's sandbox and the pid reuse test need
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install the newest Codex with its npm launcher
+        if: runner.os == 'Linux'
+        run: |
+          npm install --silent --prefix "$RUNNER_TEMP/npm" @openai/codex
+          echo "FOUREYES_TEST_NPM_CODEX=$RUNNER_TEMP/npm/node_modules/.bin/codex" >> "$GITHUB_ENV"
       - run: uv sync
       - run: uv run pytest
 
