@@ -1,5 +1,6 @@
 """Whole commands beside their peers: `python benchmarks/commands.py [cold] [quick] [crowded] [prompt] [branches]`."""
 
+import itertools
 import json
 import sys
 from contextlib import closing
@@ -19,16 +20,17 @@ diff = subprocess.check_output(["git", "diff", "HEAD"], text=True)
 with Codex() as codex:
     assert codex.thread_start(sandbox=Sandbox.read_only).run("Review this:\\n" + diff).final_response
 """
-LIBRARY = "import asyncio, foureyes; assert asyncio.run(foureyes.review(new=True)).status == 'passed'"
+LIBRARY = "import asyncio, foureyes; assert asyncio.run(foureyes.review()).status == 'passed'"
 
 
 def cold():
     """A first round on a 17 KB change, from the start of the process to its exit."""
     with scratch() as (folder, model):
-        repo = repository(folder / "repo")
+        repo, names = repository(folder / "repo"), map(str, itertools.count())
 
         def reviewing(*command):
             def measure():
+                call("git", "checkout", "-qb", f"topic{next(names)}", cwd=repo)  # so that a new workflow starts
                 edit(repo)
                 call("git", "add", "-N", ".", cwd=repo)
                 before = len(model.requests)
@@ -40,14 +42,15 @@ def cold():
 
         took = interleave(
             21,
-            ours=reviewing(FOUREYES, "review", "--new"),
+            ours=reviewing(FOUREYES, "review"),
+            option=reviewing(FOUREYES, "review", "--effort", "low"),
             sdk=reviewing(sys.executable, "-c", SDK_TURN),
             bare=reviewing(CODEX, "exec", "review", "--uncommitted"),
             library=reviewing(sys.executable, "-c", LIBRARY),
         )
         edit(repo)
         own, _ = peak_memory(FOUREYES, "review", "--new", cwd=repo)
-    for name, label in (("ours", "foureyes review"), ("library", "foureyes.review()")):
+    for name, label in (("ours", "foureyes review"), ("option", "with an option"), ("library", "foureyes.review()")):
         ratios = f"{took['sdk'] / took[name]:.2f}x faster than the SDK, {took[name] / took['bare']:.2f}x bare"
         print(f"cold {label}: {ms(took[name])}, {ratios}")
     print(f"  openai-codex {ms(took['sdk'])}, codex exec review {ms(took['bare'])}; our RSS {own / 1e6:.0f} MB")
