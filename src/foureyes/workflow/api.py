@@ -9,7 +9,6 @@ from foureyes.domain.result import Result
 from foureyes.workflow.job import Job
 from foureyes.workflow.prepare import prepare_answer, prepare_plan, prepare_review, stored_result
 from foureyes.workflow.project import Project
-from foureyes.workflow.runner import run
 
 StrPath = str | os.PathLike[str]
 
@@ -75,4 +74,9 @@ async def answer(text: str, path: StrPath = ".", *, on_progress: Watcher = unwat
 
 
 async def _result(job: Job, watch: Watcher) -> Result:
-    return await asyncio.to_thread(stored_result, job) or await run(job, watch)
+    if result := await asyncio.to_thread(stored_result, job):
+        return result
+    job.launch_codex()
+    from foureyes.workflow.runner import run
+
+    return await run(job, watch)
