@@ -4,7 +4,7 @@ import asyncio
 import os
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache, partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, overload
 
@@ -17,6 +17,8 @@ from foureyes.process.waiting import in_thread
 P = ParamSpec("P")
 T = TypeVar("T")
 OnEvent = Callable[[Event], object] | None
+
+SIGNAL_CHECK_SECONDS = 0.1
 
 
 @cache
@@ -33,6 +35,10 @@ def _wait(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
 
     future = asyncio.run_coroutine_threadsafe(awaited(), loop)
     try:
+        # An endless wait misses a Ctrl-C that comes just as it begins.
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(SIGNAL_CHECK_SECONDS)
         return future.result()
     finally:
         # After Ctrl-C, this is what interrupts a turn.
