@@ -58,10 +58,11 @@ def wire(tmp_path):
         yield Tripwire(pipe)
 
 
-def tool(shape, name, arguments):
+def tool(shape, name, arguments, namespace=None):
     """A call of one of the tools that code mode reaches through JavaScript."""
     if shape == DIRECT:
-        return ToolCall(name, arguments)
+        return ToolCall(name, arguments, namespace=namespace)
+    name = f"{namespace}__{name}" if namespace else name
     return ToolCall("exec", f"text(await tools.{name}({json.dumps(arguments)}))")
 
 
@@ -178,7 +179,9 @@ async def test_no_sub_agent_can_be_spawned(codex, model, codex_home, repo, contr
 
 
 async def test_no_goal_can_make_codex_start_turns(codex, model, repo, control, shape):
-    create = tool(shape, "create_goal", {"objective": "Never stop."})
+    features = (await codex.request("experimentalFeature/list", {"limit": 500}))["data"]
+    is_deferred = any(each["name"] == "defer_goal_tools" and each["enabled"] for each in features)
+    create = tool(shape, "create_goal", {"objective": "Never stop."}, "goals" if is_deferred else None)
     model.default = unasked = Hold()
     async for thread in each_opening(codex, repo.path, model=shape):
         await output_of(create, model, thread)

@@ -96,7 +96,9 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
     trust(f'projects."{repo.path}"', 'trust_level = "trusted"')
     async with Codex(os.environ["FOUREYES_CODEX"]) as codex:
         [listing] = (await codex.request("hooks/list", {"cwds": [str(repo.path)]}))["data"]
+        [offered] = (await codex.request("skills/list", {"cwds": [str(repo.path)]}))["data"]
     assert listing["warnings"] == []
+    assert any(SKILL in each["description"] and each["enabled"] for each in offered["skills"])
     for hook in listing["hooks"]:
         trust(f'hooks.state."{hook["key"]}"', f'trusted_hash = "{hook["currentHash"]}"')
     monkeypatch.chdir(repo.path)
@@ -110,7 +112,7 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
     assert done.stdout.strip() == "Fixed.", done.stderr
     first, review, reviewed, blocked, _ = model.requests
     assert "echo checked" in review.text
-    assert SKILL in json.dumps(first.body)
+    assert "foureyes/SKILL.md" in json.dumps(first.body)  # from 0.177 on, without its description
     assert FINDING in reviewed.tool_output
     assert FINDING in blocked.prompt
 
