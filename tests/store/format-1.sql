@@ -68,6 +68,9 @@ INSERT INTO "usage" VALUES(1.79907101151749134067e+09,'/project/.git','gpt-5.5',
 INSERT INTO "usage" VALUES(1.79907101152584862711e+09,'/project/.git','gpt-5.5',1,0,0,0);
 INSERT INTO "usage" VALUES(1.79907101294319343568e+09,'/project/.git','gpt-5.5',0,100,40,10);
 INSERT INTO "usage" VALUES(1.79907101296229314808e+09,'/project/.git','gpt-5.5',1,0,0,0);
+CREATE TABLE vain_searches (
+        root TEXT, subject TEXT, question TEXT NOT NULL, PRIMARY KEY (root, subject)
+    ) WITHOUT ROWID;
 CREATE TABLE workflows (
         id TEXT PRIMARY KEY, root TEXT NOT NULL, phase TEXT NOT NULL,
         begun INTEGER NOT NULL, updated REAL NOT NULL, state TEXT NOT NULL

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from foureyes.domain.change import FileChange, account_for
 from foureyes.domain.dossier import Dossier
 from foureyes.domain.findings import Excerpt, Finding, Moment
-from foureyes.domain.places import excerpt_of
+from foureyes.domain.places import Source, excerpt_of
 from foureyes.domain.plan import Plan, Requirement
 from foureyes.domain.result import Result
 from foureyes.domain.usage import Usage
@@ -66,7 +66,7 @@ def third_round():
             line=4,
             title="Repeated refunds can exceed what was paid",
             body="The guard ignores earlier refunds: two calls of `refund(order, 60)` on an order of 100 pay out 120.",
-            excerpt=excerpt_of(AFTER, 4),
+            excerpt=excerpt_of(Source(AFTER), 4),
             history=(Moment(3, "opened"),),
         ),
         finding(
@@ -74,7 +74,7 @@ def third_round():
             severity="medium",
             title="A refund of zero gives back the whole order",
             body="`Decimal(0)` is falsy, so it is replaced by `order.total`. Test for `None` instead.",
-            excerpt=excerpt_of(AFTER, 3),
+            excerpt=excerpt_of(Source(AFTER), 3),
             history=(
                 Moment(1, "opened"),
                 Moment(2, "disputed", "The form rejects zero."),
@@ -149,7 +149,7 @@ def large(files=500, findings=200, lines=60):
             line=lines // 2,
             title=f"The total in module {n} is wrong",
             body="With an empty `order`, the price is counted twice. " * 8,
-            excerpt=excerpt_of(source, lines // 2),
+            excerpt=excerpt_of(Source(source), lines // 2),
         )
         for n in range(findings)
     )

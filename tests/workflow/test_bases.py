@@ -7,6 +7,7 @@ from support.repos import Repo
 import foureyes
 from foureyes.workflow.project import Project
 from foureyes.workflow.verify import verify
+from foureyes.workspace import Workspace
 
 
 def verified(repo, **options):
@@ -280,3 +281,19 @@ async def test_starting_over_gives_a_finding_no_new_rounds(repo, model, monkeypa
     model.script(verdict(finding()))
     await foureyes.review(repo.path)
     assert ((await foureyes.review(repo.path, new=True)).reason, len(model.requests)) == ("round_limit", 1)
+
+
+async def test_an_abandoned_blocker_is_searched_for_once_in_each_tree(repo, model, cli, monkeypatch):
+    repo.write("try.py", BUGGY)
+    model.script(verdict(finding(file="try.py")), verdict())
+    await foureyes.review(repo.path)
+    cli("cancel")
+    (repo.path / "try.py").unlink()
+    repo.write("other.py", "other = 1\n")
+    assert (await foureyes.review(repo.path)).status == "passed"
+
+    with monkeypatch.context() as patch:
+        patch.delattr(Workspace, "diff")
+        assert verified(repo) == "passed"
+    repo.write("again.py", BUGGY)
+    assert verified(repo) == "changes_requested"

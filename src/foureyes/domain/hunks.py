@@ -1,8 +1,12 @@
 """Reading a unified diff: which lines of the new file it touches."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
+
+from foureyes.domain.change import FileChange
 
 HEADER = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
 
@@ -25,6 +29,25 @@ def lines_of(patch: str) -> Iterator[Line]:
             number += mark != "-"
 
 
-def touches(patch: str, line: int, margin: int) -> bool:
-    """Whether the patch adds or removes anything within `margin` lines of this line of the new file."""
-    return any(each.mark != " " and abs(each.number - line) <= margin for each in lines_of(patch))
+class Hunks:
+    """A file's change, read on first use and only once, however many findings ask about it."""
+
+    def __init__(self, change: FileChange) -> None:
+        self.change = change
+
+    @cached_property
+    def kept(self) -> dict[int, Line]:
+        """The lines of the new file that the patch shows, by number."""
+        return {each.number: each for each in lines_of(self.change.patch) if each.mark != "-"}
+
+    def nearest_edit(self, line: int) -> int | None:
+        """The closest line of the new file at which something was added or removed."""
+        after = bisect_left(self._edited, line)
+        return min(self._edited[max(after - 1, 0) : after + 1], key=lambda number: abs(number - line), default=None)
+
+    def touches(self, line: int, margin: int) -> bool:
+        return (edit := self.nearest_edit(line)) is not None and abs(edit - line) <= margin
+
+    @cached_property
+    def _edited(self) -> list[int]:
+        return [each.number for each in lines_of(self.change.patch) if each.mark != " "]

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from foureyes.domain.answers import Reported
-from foureyes.domain.change import FileChange, FileStatus
+from foureyes.domain.change import FileStatus
 from foureyes.domain.findings import RANK, Entry
-from foureyes.domain.hunks import touches
+from foureyes.domain.hunks import Hunks
 from foureyes.domain.workflow import Outcome, Policy, Round, Status, Workflow
 
 TOUCH_MARGIN = 3  # lines
@@ -30,11 +30,11 @@ def weigh(entry: Entry, policy: Policy) -> Entry:
     return replace(entry, blocking=entry.blocking or (is_severe and not entry.late))
 
 
-def is_settled(file: str, line: int, earlier: Round | None, edits: Mapping[str, FileChange]) -> bool:
+def is_settled(file: str, line: int, earlier: Round | None, edits: Mapping[str, Hunks]) -> bool:
     """Whether an earlier round read this line, and no edit has touched it since."""
     if earlier is None or not any(each.path == file and each.reviewed for each in earlier.files):
         return False
-    return file not in edits or not touches(edits[file].patch, line, TOUCH_MARGIN)
+    return file not in edits or not edits[file].touches(line, TOUCH_MARGIN)
 
 
 def limit_reached(workflow: Workflow) -> Outcome | None:

@@ -34,7 +34,7 @@ def on_other_branches(project: Project, since: float) -> str:
     names = [
         one_line(tip.label, 80)
         for tip in workspace.branches_left_since(since)
-        if not _has_passed(project, workflow, tip.tree) and not workspace.is_ancestor(str(tip.commit), "HEAD")
+        if not _has_passed(project, workflow, tip.tree)
     ]
     if not names:
         return ""

@@ -35,6 +35,9 @@ MIGRATIONS = (
     CREATE TABLE left_open (
         repository TEXT, tree TEXT, fingerprint TEXT, PRIMARY KEY (repository, tree, fingerprint)
     ) WITHOUT ROWID;
+    CREATE TABLE vain_searches (
+        root TEXT, subject TEXT, question TEXT NOT NULL, PRIMARY KEY (root, subject)
+    ) WITHOUT ROWID;
 
     CREATE TABLE usage (
         at REAL NOT NULL, repository TEXT NOT NULL, model TEXT,

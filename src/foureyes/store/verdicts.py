@@ -53,6 +53,14 @@ class Verdicts:
         with self._database.explained():
             return [(msgspec.json.decode(seat, type=Seat), msgspec.json.decode(e, type=Entry)) for seat, e in rows]
 
+    def was_searched_in_vain(self, seat: Seat, question: str) -> bool:
+        statement = "SELECT 1 FROM vain_searches WHERE (root, subject, question) = (?, ?, ?)"
+        return bool(self._database.query(statement, seat.root, seat.subject, question))
+
+    def note_vain_search(self, seat: Seat, question: str) -> None:
+        """The last search for blockers' code that found none, for each working tree and its index."""
+        self._database.query("REPLACE INTO vain_searches VALUES (?, ?, ?)", seat.root, seat.subject, question)
+
     def _update_passes(self, w: Workflow) -> None:
         outcome, round = w.outcome, w.round_with(w.outcome.key)
         if outcome.status == "passed" and round and not round.scope:

@@ -48,9 +48,11 @@ def is_signed_off(project: Project, base: Base, tree: str, block_on: Severity) -
     If the base holds commits of others that the pass never saw, the same tree is now a change that undoes them.
     """
     workspace = project.workspace
-    starts = set(project.store.verdicts.starts(project.repository, tree, block_on))
-    if any(start.tree == base.tree for start in starts):
-        return True
+    starts = set()
+    for start in project.store.verdicts.starts(project.repository, tree, block_on):
+        if start.tree == base.tree:
+            return True
+        starts.add(start)
     earlier = (start.commit for start in starts if precedes(workspace, Base(start.commit, start.tree, ""), base))
     return any(
         commit and (own := workspace.own_commit(commit, base.commit)) and own.tree == base.tree for commit in earlier

@@ -8,7 +8,8 @@ from foureyes.domain.events import Adopted, Revisited
 from foureyes.domain.findings import Entry
 from foureyes.domain.hunks import lines_of
 from foureyes.domain.ledger import as_of
-from foureyes.domain.places import is_there, moved_into, waiver_holds
+from foureyes.domain.places import Source, is_there, moved_into, waiver_holds
+from foureyes.domain.text import digest
 from foureyes.domain.workflow import Seat, Workflow
 from foureyes.workflow.project import Project
 from foureyes.workspace import Workspace
@@ -50,11 +51,9 @@ def present(workspace: Workspace, tree: str, entries: list[Entry]) -> list[Entry
     return [entry for entry in entries if is_there(entry, tree, sources)]
 
 
-def read_sources(workspace: Workspace, tree: str, paths: Iterable[str]) -> dict[str, str]:
-    wanted = sorted(set(paths))
-    return (
-        {path: data.decode(errors="replace") for path, data in workspace.read(tree, wanted).items()} if wanted else {}
-    )
+def read_sources(workspace: Workspace, tree: str, paths: Iterable[str]) -> dict[str, Source]:
+    files = workspace.read(tree, wanted) if (wanted := sorted(set(paths))) else {}
+    return {path: Source(data.decode(errors="replace")) for path, data in files.items()}
 
 
 def _findings_in(project: Project, workflow: Workflow, tree: str) -> list[Entry]:
@@ -73,9 +72,20 @@ def _findings_in(project: Project, workflow: Workflow, tree: str) -> list[Entry]
     old = present(workspace, base, [entry for entry in here if entry not in ours])
     missing = [entry for entry in blockers if entry in ours and entry not in here]
     if missing and base != tree:
-        lines = (line for change in workspace.diff(base, tree) for line in lines_of(change.patch))
-        here += moved_into("\n".join(line.text for line in lines if line.mark == "+"), missing)
+        here += _moved(project, workflow, tree, missing)
     return [*exact, *(entry for entry in here if entry not in old)]
+
+
+def _moved(project: Project, workflow: Workflow, tree: str, entries: list[Entry]) -> list[Entry]:
+    """Those whose code the change adds elsewhere. An abandoned blocker would have every command read the diff again."""
+    verdicts, seat, base = project.store.verdicts, workflow.seat, workflow.base.tree
+    question = digest(base, tree, [entry.anchors for entry in entries])
+    if verdicts.was_searched_in_vain(seat, question):
+        return []
+    lines = (line for change in project.workspace.diff(base, tree) for line in lines_of(change.patch))
+    if not (found := moved_into("\n".join(line.text for line in lines if line.mark == "+"), entries)):
+        verdicts.note_vain_search(seat, question)
+    return found
 
 
 def _anchored_paths(entries: Iterable[Entry]) -> list[str]:

@@ -8,7 +8,8 @@ from foureyes.domain.answers import Reported
 from foureyes.domain.change import FileChange
 from foureyes.domain.events import Place
 from foureyes.domain.findings import Entry
-from foureyes.domain.places import anchors_for, excerpt_of, line_now
+from foureyes.domain.hunks import Hunks
+from foureyes.domain.places import Source, anchors_for, excerpt_of, line_now
 from foureyes.domain.policy import is_late, is_settled
 from foureyes.domain.text import digest
 from foureyes.domain.workflow import Round, Workflow
@@ -32,13 +33,13 @@ def locate(
     still_open = {entry: renamed.get(entry.file, entry.file) for entry in workflow.ledger if entry.state == "open"}
     named = {finding: _path(finding.file, folder, changed) for finding in reported}
     sources = read_sources(workspace, tree, (*still_open.values(), *named.values()))
-    edited = {change.path: change for change in edits}
+    hunks, edited = list(map(Hunks, changes)), {change.path: Hunks(change) for change in edits}
 
     def entry_for(finding: Reported, file: str) -> Entry:
         line = finding.line or None
         excerpt = excerpt_of(sources.get(file), line)
         settled = bool(line and excerpt and is_settled(file, line, earlier, edited))
-        anchors = anchors_for(file, line, base, changes)
+        anchors = anchors_for(file, line, base, hunks)
         return Entry(
             id="",
             severity=finding.severity,
@@ -56,9 +57,9 @@ def locate(
 
     def place_of(entry: Entry, file: str) -> Place:
         if file not in sources or not entry.located:
-            return Place(entry.file, entry.line, entry.excerpt, anchors_for(file, entry.line, base, changes))
+            return Place(entry.file, entry.line, entry.excerpt, anchors_for(file, entry.line, base, hunks))
         line = line_now(entry, sources[file])
-        return Place(file, line, excerpt_of(sources[file], line), anchors_for(file, line, base, changes))
+        return Place(file, line, excerpt_of(sources[file], line), anchors_for(file, line, base, hunks))
 
     raised = {entry.fingerprint: entry for entry in (entry_for(finding, file) for finding, file in named.items())}
     # With no diff there is nothing to tie a finding to but what it had.
@@ -66,7 +67,7 @@ def locate(
     return tuple(raised.values()), places
 
 
-def _exists(file: str, line: int | None, sources: Mapping[str, str], changed: set[str]) -> bool:
+def _exists(file: str, line: int | None, sources: Mapping[str, Source], changed: set[str]) -> bool:
     if file not in sources:
         return file in changed  # deleted, or withheld
     return line is None or excerpt_of(sources[file], line) is not None

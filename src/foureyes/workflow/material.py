@@ -43,9 +43,9 @@ def gather(job: Job, request: ReviewRequest, tree: str, changes: Sequence[FileCh
 def with_whole_files(workspace: Workspace, tree: str, changes: Sequence[FileChange]) -> list[FileChange]:
     """For a Reviewer that can read nothing itself."""
     sources = read_sources(workspace, tree, (each.path for each in changes if each.patch and each.kind != "added"))
-    if sum(map(len, sources.values())) > MAX_CHANGE_BYTES:
+    if sum(len(source.text) for source in sources.values()) > MAX_CHANGE_BYTES:
         raise ChangeTooLarge(
             "The changed files must be sent whole here, and are too large. Review fewer paths at once."
         )
-    whole = {path: f"=== {path}, whole\n{source}" for path, source in sources.items()}
+    whole = {path: f"=== {path}, whole\n{source.text}" for path, source in sources.items()}
     return [replace(change, patch=change.patch + whole.get(change.path, "")) for change in changes]

@@ -14,9 +14,9 @@ def rules_for(job: Job, paths: Iterable[str]) -> dict[str, str]:
     files = read_sources(job.project.workspace, job.workflow.footing.tree, (str(f / "AGENTS.md") for f in folders))
     rules, room = {"Settings": job.settings.instructions}, MAX_RULES_BYTES
     for path in sorted(files, key=lambda path: (path.count("/"), path)):
-        if (size := len(files[path].encode())) > room:
+        if (size := len(files[path].text.encode())) > room:
             job.notice(f"{path} was not sent: the rules are limited to {MAX_RULES_BYTES // 1000} KB.")
             continue
-        rules[path] = "\n".join(files[path].removeprefix("\ufeff").splitlines())
+        rules[path] = "\n".join(files[path].text.removeprefix("\ufeff").splitlines())
         room -= size
     return rules

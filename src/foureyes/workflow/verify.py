@@ -1,4 +1,4 @@
-"""Whether a tree is signed off. This never calls a model, and stores nothing."""
+"""Whether a tree is signed off. This never calls a model, and changes no workflow."""
 
 from msgspec.structs import replace
 

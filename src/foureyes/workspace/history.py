@@ -66,7 +66,12 @@ class History:
         fields = "%(committerdate:unix) %(objectname) %(tree) %(refname:lstrip=2) %(if)%(worktreepath)%(then)out%(end)"
         output = self._git("for-each-ref", f"--format={fields}", _HEADS)
         rows = (as_text(line).split(" ") for line in output.splitlines())
-        return [Base(oid, tree, name) for date, oid, tree, name, out in rows if not out and int(date or 0) >= int(time)]
+        tips = [Base(oid, tree, name) for date, oid, tree, name, out in rows if not out and int(date or 0) >= int(time)]
+        if not (tips and (head := self._find("HEAD"))):
+            return tips
+        wanted = "".join(f"{tip.commit}\n" for tip in tips).encode()
+        unmerged = set(self._git.line("rev-list", "--stdin", f"^{head.oid}", stdin=wanted).split())
+        return [tip for tip in tips if tip.commit in unmerged]
 
     def base(self, ref: str | None, of: str) -> Base:
         tip = self._find(of) if of == "HEAD" else self._require(of)

@@ -41,7 +41,7 @@ class Workspace:
         return self._history.head().commit
 
     def branches_left_since(self, time: float) -> list[Base]:
-        """The tips, labelled by name, of the branches that got a commit since then and are checked out nowhere."""
+        """The tips, labelled by name, of the branches with a commit since then, neither merged nor checked out."""
         return self._history.branches_left_since(time)
 
     def base(self, ref: str | None = None, of: str = "HEAD") -> Base:
