@@ -32,7 +32,9 @@ class Database:
             # Closing any descriptor of the file drops this process's locks on it, so an existing one is never opened.
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-            self._connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
         try:
             if self._pending():
                 self._migrate()
