@@ -30,7 +30,11 @@ def test_a_script_runs_streams_forks_and_answers_questions_without_await(real_co
         thread.run("Three")
 
 
-def test_ctrl_c_and_leaving_a_stream_both_interrupt_the_turn(real_codex, model, tmp_path):
+def test_ctrl_c_and_leaving_a_stream_both_interrupt_the_turn(real_codex, model, tmp_path, request):
+    # A suite that a script starts in the background inherits an ignored SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def press_ctrl_c(_):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         return Hold()

@@ -35,7 +35,7 @@ def _wait(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
 
     future = asyncio.run_coroutine_threadsafe(awaited(), loop)
     try:
-        # An endless wait misses a Ctrl-C that comes just as it begins.
+        # On Windows, Ctrl-C doesn't interrupt a wait for a lock.
         while not future.done():
             with suppress(TimeoutError):
                 future.exception(SIGNAL_CHECK_SECONDS)
