@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 from contextlib import suppress
 from typing import NoReturn
@@ -17,6 +18,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # As an exception, it ends a running git too.
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = _exit_code()
     gc.freeze()
     sys.exit(code)

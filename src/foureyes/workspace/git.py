@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foureyes.domain.errors import FoureyesError, UsageError
@@ -76,6 +76,9 @@ class Git:
         with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as process:
             try:
                 yield process
+            except KeyboardInterrupt:
+                _kill_with_filters(process)
+                raise
             finally:
                 process.kill()
 
@@ -98,7 +101,7 @@ def finish_with_warnings(
     process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Container[int] = (0,)
 ) -> tuple[bytes, bytes]:
     # Not `communicate(timeout=)`, which polls for the exit and so slows every command.
-    deadline = threading.Timer(limits.GIT_SECONDS, process.kill)
+    deadline = threading.Timer(limits.GIT_SECONDS, _kill_with_filters, [process])
     began = time.monotonic()
     deadline.start()
     try:
@@ -115,6 +118,19 @@ def finish_with_warnings(
         remedy = f"\n{_DISK_REMEDY}" if any(failure in message for failure in _DISK_FAILURES) else ""
         raise GitError(f"git failed: {message}{remedy}")
     return output, errors
+
+
+def _kill_with_filters(process: "subprocess.Popen[bytes]") -> None:
+    """A filter would outlive git, and hold its stderr open."""
+    import psutil
+
+    filters = []
+    with suppress(psutil.Error):
+        filters = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+    process.kill()
+    for each in filters:
+        with suppress(psutil.Error):
+            each.kill()
 
 
 def terminated(records: Iterable[bytes]) -> bytes:
