@@ -5,6 +5,11 @@ import random
 import zlib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foureyes.workspace import Workspace
+from foureyes.workspace.secrets import MASK, Secrets
 
 TOKEN = "tok_9fQ2mZx7Lw41"
 DOTENV = f"PORT=3000\nAPI_TOKEN={TOKEN}\n"
@@ -49,9 +54,9 @@ def test_a_credential_is_named_and_never_shown(repo, ws, changes, exposed, stage
     assert ws.credentials() == sorted([*objects, *(repo.path / f"{n}/{name}" for n, name in enumerate(names))])
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "settings.py"])
+@pytest.mark.parametrize(("name", "reason"), [("notes.txt", "withheld"), ("settings.py", "misnamed credential")])
 @pytest.mark.parametrize("origin", ["untracked", "ignored", "committed"])
-def test_a_credential_stays_withheld_when_renamed_and_then_edited(repo, ws, changes, exposed, origin, name):
+def test_a_credential_stays_withheld_when_renamed_and_then_edited(repo, ws, changes, exposed, origin, name, reason):
     dotenv = repo.write(".env.local", DOTENV)
     if origin == "ignored":
         repo.write(".git/info/exclude", ".env.local\n")
@@ -60,7 +65,7 @@ def test_a_credential_stays_withheld_when_renamed_and_then_edited(repo, ws, chan
     changes()
     ws.credentials()
     dotenv.rename(repo.path / name)
-    assert changes()[name].reason == "withheld"
+    assert changes()[name].reason == reason
     assert TOKEN not in exposed()
     objects = [loose_object(repo, ":.env.local")] if origin == "committed" else []
     assert ws.credentials() == [*objects, repo.path / name]
@@ -122,10 +127,11 @@ def test_templates_and_source_with_suspicious_names_are_reviewed(repo, ws, chang
     assert ws.credentials() == []
 
 
-def test_a_template_equal_to_the_credential_is_reviewed_without_its_secrets(repo, changes, exposed):
+def test_a_template_equal_to_the_credential_is_reviewed_without_its_secrets(repo, ws, changes, exposed):
     for name in (".env", ".env.example"):
         repo.write(name, DOTENV + "DB_PASSWORD=changeme\n")
     assert "+PORT=3000\n+API_TOKEN=[withheld]\n+DB_PASSWORD=changeme\n" in changes()[".env.example"].patch
+    assert repo.path / ".env.example" in ws.credentials()
     assert TOKEN not in exposed()
 
 
@@ -226,6 +232,8 @@ def test_a_credential_file_of_the_base_stays_readable_if_it_holds_only_plain_set
         ("remote.origin.url", f"https://me:{TOKEN}@example.invalid/a.git", True),
         ("remote.origin.url", f"https://{TOKEN * 3}@example.invalid/a.git", True),
         ("http.https://example.invalid/.extraheader", f"AUTHORIZATION: basic {TOKEN}", True),
+        ("remote.origin.url", f"https://{TOKEN}abcdef@example.invalid/a.git", True),
+        ("github.token", TOKEN, True),
         ("remote.origin.url", "https://me@example.invalid:8443/a.git", False),
         ("remote.origin.url", "git@example.invalid:me/a.git", False),
     ],
@@ -233,3 +241,69 @@ def test_a_credential_file_of_the_base_stays_readable_if_it_holds_only_plain_set
 def test_gits_settings_are_a_credential_when_they_hold_a_login(repo, ws, setting, value, is_secret):
     repo.git("config", setting, value)
     assert ws.credentials() == [repo.path / ".git/config"] * is_secret
+
+
+def test_backups_of_a_credential_are_known_by_name_and_code_with_its_name_is_not(repo, changes):
+    backups = [".env copy", "#.env#", "prod.env.bak", "credentials.json.orig", ".npmrc~", "a.tfstate.backup"]
+    code = ["roles/db/tasks/secrets.yml", "chart/templates/secrets.yaml", "secrets.py.bak"]
+    for number, name in enumerate((*backups, *code)):
+        repo.write(name, f"run {number}\n")
+    assert {path for path, change in changes().items() if change.reason} == set(backups)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        KEY.partition("-----END")[0],
+        KEY.replace("-----BEGIN RSA", "---- BEGIN SSH2").replace("-----END", "---- END").replace("Y-----", "Y ----"),
+    ],
+    ids=["cut short", "SSH2"],
+)
+def test_a_key_in_another_form_is_not_shown(repo, exposed, key):
+    repo.write("deploy.txt", key)
+    seen = exposed()
+    assert not any(line in seen for line in KEY_LINES[:-1])
+
+
+def test_a_large_credential_stays_withheld_when_renamed_and_its_values_are_masked_in_a_large_file(
+    repo, changes, exposed
+):
+    state = repo.write("terraform.tfstate", f'"password": "{TOKEN}",\n' + '"a": 1,\n' * 40_000)
+    changes()
+    state.rename(repo.path / "state")
+    repo.write("big.log", "x\n" * 140_000 + f"password={TOKEN}\n")
+    assert changes()["state"].reason == "withheld"
+    assert TOKEN not in exposed()
+
+
+def test_a_value_that_looks_like_a_call_is_masked_outside_source(repo, changes):
+    repo.write(".env", "PASSWORD=p(ss1234\n")
+    repo.write("notes", "PASSWORD=p(ss1234\nA=1\n")
+    assert "+PASSWORD=[withheld]\n" in changes()["notes"].patch
+
+
+def test_a_very_long_value_holds_nothing_up(repo, changes):
+    repo.write("x.env", "A=a://" + "a" * 250_000 + "!\n")
+    assert changes()["x.env"].reason == "withheld"
+
+
+def test_a_linked_worktree_hides_the_credentials_of_the_main_one(repo, state):
+    repo.write(".git/info/exclude", ".env\ntrees/\n")
+    dotenv = repo.write(".env", DOTENV)
+    repo.write(".npmrc", "save-exact=true\n")
+    repo.commit()
+    repo.git("worktree", "add", "-qb", "task", "trees/task")
+    assert Workspace.open(repo.path / "trees/task", state).credentials() == [dotenv]
+
+
+@given(
+    value=st.from_regex(r"[A-Z][0-9][\w+/=-]{6,40}", fullmatch=True).filter(str.isascii),
+    form=st.sampled_from(["{}={}", "export {}={}", "  - {}={}", "# {}={}", "ENV {}={}", "{}: {}", '{} = "{}"']),
+    path=st.sampled_from([b"run.sh", b"compose.yml", b"app.py", b"notes"]),
+    newline=st.sampled_from(["\n", "\r\n"]),
+)
+def test_a_copied_value_is_masked_in_any_syntax_and_nothing_else_is(tmp_path_factory, value, form, path, newline):
+    secrets = Secrets(tmp_path_factory.mktemp("secrets") / "digests")
+    secrets.learn(f"API_KEY={value}\n".encode())
+    content = newline.join(["before()", form.format("API_KEY", value), "after()"]).encode()
+    assert secrets.screen(path, content) == content.replace(value.encode(), MASK)

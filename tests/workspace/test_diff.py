@@ -71,8 +71,9 @@ def test_every_kind_of_change_is_accounted_for(repo, changes):
         ("a.js", b"GIF89a=1/*" + NOISE + b"*/\nrun()\n", "+run()\n"),
         ("install", b"#!/bin/sh\nrun\nexit\n" + NOISE, "+run\n"),
         ("a.sh", b"\xff\xfe\nrun_something_bad\n", "+run_something_bad\n"),
+        ("a.sh", b"\xff\xfe\nrm x\n", "+rm x\n"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_source_is_sent_however_it_is_saved(repo, changes, name, content, shown):
     repo.write(name, content)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Unsent = Literal["binary", "withheld", "too large"]
+Unsent = Literal["binary", "withheld", "misnamed credential", "too large"]
 
 
 class Base(Struct, frozen=True):

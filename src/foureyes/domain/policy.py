@@ -58,6 +58,9 @@ def unread(workflow: Workflow, files: Sequence[FileStatus]) -> Outcome | None:
     missed = [each for each in files if not each.reviewed and each.path not in workflow.waived_files]
     if huge := [each.path for each in missed if each.reason == "too large"]:
         return Outcome("needs_decision", "unreadable", f"Too large to read: {', '.join(huge)}.")
+    if copies := [each.path for each in missed if each.reason == "misnamed credential"]:
+        message = f"Named like source, but withheld for having a credential file's content: {', '.join(copies)}."
+        return Outcome("needs_decision", "unreadable", message)
     if missed and not any(each.reviewed for each in files):
         return Outcome("needs_decision", "unreadable", "Every changed file is binary or withheld, so none can be read.")
     return None

@@ -19,7 +19,12 @@ VERDICTS: dict[Status, tuple[str, Tone]] = {
     "needs_decision": ("Needs a decision", "warn"),
     "running": ("Still running", "warn"),
 }
-UNREAD = {"binary": "binary", "withheld": "withheld, as it may hold credentials", "too large": "too large"}
+UNREAD = {
+    "binary": "binary",
+    "withheld": "withheld, as it may hold credentials",
+    "misnamed credential": "withheld, as it has the content of a credential file",
+    "too large": "too large",
+}
 
 
 def count(number: int, noun: str) -> str:

@@ -14,7 +14,7 @@ UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 _NULL = msgspec.Raw(b"null")
 # A shell profile or a launcher may print these with no newline, so that they end up in front of a frame.
-_TERMINAL_ESCAPES = rb"\A(?:\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]|\xef\xbb\xbf|\r)++"
+_TERMINAL_ESCAPES = rb"\A(?>(?:\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[ -/]*[0-~]|\xef\xbb\xbf|\r)+)"
 
 
 class FrameTooLarge(Exception):

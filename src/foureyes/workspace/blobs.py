@@ -43,6 +43,8 @@ def read_blobs(repository: Repository, files: list[tuple[bytes, Entry]], secrets
             if names.is_credential(path):
                 secrets.learn(content)
             shown = secrets.screen(path, content)
+        if shown == "withheld" and names.is_text(path) and not names.is_credential(path):
+            shown = "misnamed credential"  # Or source, of which a copy was given a credential's name.
         yield Blob(path, entry, shown, shown is not content or entry.oid in uncopied)
 
 

@@ -34,6 +34,7 @@ def why_unread(start: bytes) -> Literal["binary", "too large"]:
 def from_utf16(content: bytes) -> bytes:
     """UTF-16, as Windows tools save it, turned into UTF-8. Anything else is returned as it is."""
     # A script that merely starts with the mark would come out as ideographs. In kana, every other byte is a "0".
-    if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.search(rb"[ -/1-~]{12}", content):
+    is_marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not is_marked or b"\0" not in content or re.search(rb"[ -/1-~]{12}", content):
         return content
     return content.decode("utf-16", errors="backslashreplace").encode()

@@ -19,9 +19,10 @@ from foureyes.workspace.secrets import Secrets, holds_key, is_plain_settings
 
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 _RAW = ("-z", "--raw", "--no-renames", "--ignore-submodules")
-# In git's settings: a URL with a password or a token for a user name, or the header that a CI job's checkout leaves.
+# In git's settings: a URL with a password or a token for a user name, a CI checkout's header, or a tool's token.
 _GIT_LOGIN = re.compile(
-    rb"https?://(?:[^\s:/@]*:[^\s/@]+|[\w-]{32,})@|extraheader\s*=\s*\"?authorization", re.IGNORECASE
+    rb"https?://(?:[^\s:/@]*:[^\s/@]+|[\w-]{20,})@|extraheader\s*=\s*\"?authorization|(?:token|pass|password)\s*=",
+    re.IGNORECASE,
 )
 
 
@@ -56,7 +57,22 @@ def learn_credentials(repository: Repository, tree: str) -> Secrets:
 
 
 def find_credentials(repository: Repository) -> dict[Path, bytes]:
-    """With their content, the files that are credentials by name, hold a private key, or are copies of either.
+    """The files to hide from the Reviewer, with the content from which to learn what to redact."""
+    return _in_main_worktree(repository) | _in_worktree(repository)
+
+
+def _in_main_worktree(repository: Repository) -> dict[Path, bytes]:
+    """A linked worktree has no copy of the untracked credentials, but its `.git` says where they are."""
+    if not (main := repository.main_worktree()):
+        return {}
+    with main.own_git.start(*LIST_IGNORED) as listing:
+        untracked = records(main.own_git("ls-files", "-z", "--others", "--exclude-standard"))
+        named = Survey(main, untracked, records(finish(listing))).named
+    return {file: content for file, content in named.items() if not file.is_relative_to(repository.root)}
+
+
+def _in_worktree(repository: Repository) -> dict[Path, bytes]:
+    """The files that are credentials by name, hold a private key, or hold a copy of either.
 
     git's own files count too: settings that hold a login, and the loose objects of credentials that were added.
     """
@@ -75,14 +91,16 @@ def find_credentials(repository: Repository) -> dict[Path, bytes]:
         if not os.path.islink(file) and (content := _read(file)):
             if path in facts.suspects and path not in changed and is_plain_settings(content):
                 found.pop(file, None)  # Such as most `.npmrc`. Denying a tracked file breaks a bare `git diff`.
-            elif _is_secret(survey.secrets, path, content) or (path in ignored and holds_key(content)):
+            elif (secret := _secret_part(survey.secrets, path, content)) is not None:
+                found.setdefault(file, secret)
+            elif path in ignored and holds_key(content):
                 found[file] = content
     found |= dict.fromkeys(_loose_objects(repository, facts, deltas, found), b"")
     if _GIT_LOGIN.search(content := _read(settings := repository.common_dir / "config")):
         found[settings] = b"\n".join(filter(_GIT_LOGIN.search, content.splitlines()))
     for path in (*facts.gitlinks, *(path[:-1] for path in untracked if path.endswith(b"/"))):
         if inner := repository.nested(path):
-            found |= find_credentials(inner)
+            found |= _in_worktree(inner)
     return found
 
 
@@ -103,14 +121,15 @@ def _loose_objects(
     return filter(os.path.exists, files)
 
 
-def _is_secret(secrets: Secrets, path: bytes, content: bytes) -> bool:
-    """Source and templates stay readable even with a secret in them, as does other text that only quotes a line."""
+def _secret_part(secrets: Secrets, path: bytes, content: bytes) -> bytes | None:
+    """The lines whose values must be redacted, or None if the file may be read. Source may, even with a secret."""
     shown = secrets.screen(path, content)
     if isinstance(shown, str):
-        return True
-    if shown == content or names.is_code(path) or names.is_template(path) or content.startswith(b"#!"):
-        return False
-    return holds_key(content) or not names.is_text(path)
+        return content
+    if shown == content or names.is_code(path) or content.startswith(b"#!"):
+        return None
+    is_quote = (names.is_text(path) or names.is_template(path)) and not holds_key(content)
+    return b"\n".join(set(content.splitlines()) - set(shown.splitlines())) if is_quote else content
 
 
 def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[bytes]:

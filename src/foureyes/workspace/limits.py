@@ -24,7 +24,7 @@ MAX_NEWLY_IGNORED = 100
 # Longer lists of paths stay off the command line, which holds 32,767 characters on Windows.
 MAX_ARGUMENT_BYTES = 16_000
 
-# Secrets are learned from this much of a credential file, and their copies are looked for in files up to this size.
+# Secrets are learned from this much of a credential file, and a copy of it is known by as much.
 MAX_CREDENTIAL_BYTES = 256 * 1024
 # The search for credentials reads this many entries of ignored folders, shallowest first.
 MAX_IGNORED_ENTRIES = 5000

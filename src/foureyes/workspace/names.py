@@ -6,25 +6,31 @@ def _words(text: str) -> frozenset[bytes]:
 
 
 _CODE_SUFFIXES = _words("""
-    asm awk bash bat bzl c cc cjs clj cljs cmake cmd cpp cr cs cts cxx d dart el erl ex exs f90 fish fs go gradle groovy
-    h hh hpp hs java jl js jsx kt kts lisp lua m mjs mk ml mm mts nim nix php pl pm ps1 psm1 pth py pyi pyw pyx r rake
-    rb rs s scala scm sh sol svelte swift tcl tf ts tsx v vb vbs vue zig zsh
+    asm astro awk bash bat bzl c cc cjs clj cljs cmake cmd coffee cpp cr cs cts cu cuh cxx d dart dockerfile el elm erl
+    ex exs f90 fish fs gemspec go gradle groovy h hh hpp hs inc java jl js jsx ksh kt kts lisp lua m mjs mk ml mm mts
+    nim nix pas php phtml pl pm ps1 psm1 pth py pyi pyw pyx r rake rb rs s scala scm sh sol svelte swift tcl tf ts tsx v
+    vb vbs vue zig zsh
 """)
-_CODE_NAMES = _words(
-    "containerfile dockerfile gemfile jenkinsfile justfile makefile package.json pyproject.toml rakefile"
-)
+_CODE_NAMES = _words("""
+    cmakelists.txt containerfile dockerfile gemfile jenkinsfile justfile makefile package.json procfile pyproject.toml
+    rakefile vagrantfile
+""")
 _TEXT_SUFFIXES = _words("cfg conf css erb htm html ini ipynb j2 json jsp md proto rst scss sql svg toml xml yaml yml")
 _LOCK_NAMES = _words(
     "go.sum npm-shrinkwrap.json package-lock.json packages.lock.json pnpm-lock.yaml .terraform.lock.hcl"
 )
 
 _CREDENTIAL_NAMES = _words("""
-    .dev.vars .dockercfg .envrc .git-credentials .htpasswd .netrc .npmrc .pgpass .pypirc .s3cfg .secrets .vault-token
-    _netrc credentials credentials.json credentials.toml credentials.yaml credentials.yml id_dsa id_ecdsa id_ecdsa_sk
-    id_ed25519 id_ed25519_sk id_rsa kubeconfig secrets.json secrets.toml secrets.yaml secrets.yml
+    .dev.vars .dockercfg .envrc .flaskenv .git-credentials .htpasswd .my.cnf .netrc .npmrc .pgpass .pypirc .s3cfg
+    .secrets .vault-token _netrc credentials credentials.json credentials.toml credentials.yaml credentials.yml
+    env.local id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk id_rsa kubeconfig local.settings.json secrets.json
+    secrets.toml secrets.yaml secrets.yml
 """)
 _CREDENTIAL_SUFFIXES = _words("env jks kdbx key keystore keytab p12 pfx ppk tfstate")
-_CREDENTIAL_PATHS = (b".codex/auth.json", b".docker/config.json", b".kube/config", b".tfstate.backup")
+_CREDENTIAL_PATHS = (b".codex/auth.json", b".docker/config.json", b".kube/config")
+_BACKUP_SUFFIXES = _words("backup bak old orig save swp")
+# Ansible and Helm keep code in files such as `tasks/secrets.yml`.
+_YAML_CODE_FOLDERS = _words("handlers playbooks tasks templates")
 _HINTS = {b"credentials", b"secret", b"id_", b"netrc", *_CREDENTIAL_NAMES, *_CREDENTIAL_PATHS}
 _HINTS |= {b"." + suffix for suffix in _CREDENTIAL_SUFFIXES}
 # Every credential's path, in lower case, holds one of these.
@@ -42,7 +48,13 @@ _DEPENDENCY_FOLDERS = _words("""
 
 def is_code(path: bytes) -> bool:
     name, suffix = _split(path)
-    return suffix in _CODE_SUFFIXES or name in _CODE_NAMES or path.startswith(b".github/workflows/")
+    return (
+        suffix in _CODE_SUFFIXES
+        or name in _CODE_NAMES
+        or path.startswith(b".github/workflows/")
+        or (name.startswith(b"dockerfile.") and suffix != b"env")
+        or (suffix in (b"yaml", b"yml") and _split(path.rpartition(b"/")[0])[0] in _YAML_CODE_FOLDERS)
+    )
 
 
 def is_text(path: bytes) -> bool:
@@ -60,7 +72,10 @@ def is_template(path: bytes) -> bool:
 
 
 def is_credential(path: bytes) -> bool:
-    name, suffix = _split(path)
+    """Also under the names that editors and file managers give to copies."""
+    name, suffix = _split(_split(path)[0].strip(b"#~").partition(b" copy")[0])
+    if suffix in _BACKUP_SUFFIXES:
+        name, suffix = _split(name.rpartition(b".")[0])
     named = (
         name in _CREDENTIAL_NAMES
         or suffix in _CREDENTIAL_SUFFIXES

@@ -79,6 +79,12 @@ class Repository:
             raise UsageError(f"{folder} uses another hash function than {self.root}. Add it to .gitignore.")
         return inner
 
+    def main_worktree(self) -> "Repository | None":
+        """The checkout from which this one was linked, if any."""
+        if self.git_dir == self.common_dir or self.common_dir.name != ".git":
+            return None
+        return Repository(self.common_dir.parent, self.common_dir, self.common_dir, self._hash_name, self.storage)
+
     def is_worktree_of(self, other: "Repository") -> bool:
         """Whether `git worktree add` made this from `other`. A `.git` file that merely points there isn't enough."""
         link = self.git_dir / "gitdir"

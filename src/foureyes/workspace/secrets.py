@@ -16,17 +16,21 @@ from foureyes.workspace.content import from_utf16
 
 MASK = b"[withheld]"
 
+# All up to the last line of a key, or else the lines of one that was cut short.
+# Only single characters are repeated possessively: for groups, Python before 3.11.5 gets that wrong.
 _KEY = re.compile(
-    rb"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:[^-]++|-(?!----))*+)(-----END [A-Z0-9 ]{0,40}-----)"
+    rb"(----[- ]BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?[- ]----)"
+    rb"((?>(?:[^-]++|-(?!---[- ]))*)(?=----[- ]END )|(?:(?:\s|\\[nr]){1,40}[A-Za-z0-9+/=]{40,}+)+)"
 )
 # A full line of base64, or the short one that ends a key. The `n` of an escaped newline isn't part of either.
 _KEY_LINE = re.compile(rb"(\\[nr])|[A-Za-z0-9+/=]{40,}+|[A-Za-z0-9+/=]++(?=(?:\\[nr]|\W){0,40}\Z)")
 # What a PEM file holds beside its keys: certificates, OpenSSL's notes on them, and our masks.
 _PEM_LINE = re.compile(
-    rb"-----[A-Z0-9 ]+-----|[A-Za-z0-9+/=]*|[\w -]+[:=][\w ,.=/*@-]*|\w+ Attributes.*|\[withheld \w+\]"
+    rb"-{4,5}[A-Z0-9 ]+-{4,5}|[A-Za-z0-9+/=]*|[\w -]+[:=][\w ,.=/*@-]*|\w+ Attributes.*|\[withheld \w+\]"
 )
 _ASSIGNMENT = re.compile(
-    rb"""(?:export[ \t]+)?["']?(?P<name>[\w./:@-]{1,200}?)["']?[ \t]*(?:=|:(?=[ \t"']))[ \t]*"""
+    rb"""[-# \t]*+(?:(?:export|set|ENV|ARG)[ \t]+)?"""
+    rb"""["']?(?P<name>[\w./:@-]{1,200}?)["']?[ \t]*(?:=|:(?=[ \t"']))[ \t]*"""
     rb"""(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)'|(?P<bare>.*?))(?:,|[ \t]#.*)?"""
 )
 _SECRET_NAME = re.compile(rb"key|token|secret|pass|pwd|auth|credential|salt", re.IGNORECASE)
@@ -35,6 +39,7 @@ _PLACEHOLDER = re.compile(
 )
 # A word, number, host, path or plain URL.
 _ORDINARY = re.compile(rb"[A-Za-z][a-z]*|[\d.]+|[a-z]+(?:\.[a-z]+)+|(?:[a-z]+://[a-z\d.-]+(?::\d+)?|\.?/)[a-z_./-]*\d?")
+_LONGEST_ORDINARY = 300  # matching takes quadratic time
 _EMBEDDED_PASSWORD = re.compile(rb"(?:://[^\s:/@]*:|\bpassword[ \t]+)([^\s@]+)")
 # A call, a command or a substitution.
 _CODE = re.compile(rb"\w\(|\$\(|`.*`|[;|&] |\w [-/]")
@@ -50,8 +55,8 @@ class Secrets:
     def learn(self, content: bytes) -> None:
         if not (lines := _lines(content[: limits.MAX_CREDENTIAL_BYTES])):
             return
-        secret_lines = (line for line in lines if _secret_span(line) and _is_inert(line))
-        if new := {_file_digest(lines), *map(_digest, secret_lines)} - self._digests:
+        settings = filter(None, map(_secret_assignment, lines))
+        if new := {_file_digest(lines), *map(_setting_digest, settings)} - self._digests:
             self._digests |= new
             with self._file.open("ab") as file:
                 file.write(b"\n" + b"\n".join(new) + b"\n")
@@ -65,13 +70,22 @@ class Secrets:
         shown = _mask_keys(text)
         if shown != text and not names.is_code(path) and all(map(_PEM_LINE.fullmatch, _lines(shown))):
             return "withheld"
-        if self._digests and len(text) <= limits.MAX_CREDENTIAL_BYTES:
-            lines = _lines(text)
-            if _file_digest(lines) in self._digests and _can_be_withheld(path, lines):
+        if self._digests:
+            start = _lines(content[: limits.MAX_CREDENTIAL_BYTES])
+            if _file_digest(start) in self._digests and _can_be_withheld(path, _lines(text)):
                 return "withheld"
-            if copied := {line for line in lines if (b"=" in line or b":" in line) and _digest(line) in self._digests}:
-                shown = b"".join(_mask_line(line, copied) for line in shown.splitlines(keepends=True))
+            may_run = names.is_text(path) or content.startswith(b"#!")
+            shown = b"".join(self._masked(line, may_run) for line in shown.splitlines(keepends=True))
         return content if shown == text else shown
+
+    def _masked(self, line: bytes, may_run: bool) -> bytes:
+        """Without the value, if a credential gives it to the same name, in whatever syntax."""
+        bare = line.removeprefix(codecs.BOM_UTF8).strip()
+        setting = _secret_assignment(bare) if b"=" in bare or b":" in bare else None
+        if not setting or _setting_digest(setting) not in self._digests or (may_run and not _is_inert(bare)):
+            return line
+        start, end = setting.span(_value_group(setting))
+        return line.replace(bare, bare[:start] + MASK + bare[end:])
 
 
 def holds_key(content: bytes) -> bool:
@@ -89,15 +103,15 @@ def _secret_values(content: bytes) -> Iterator[bytes]:
     """The strings in a credential file that must not show up elsewhere."""
     lines = _lines(content)
     for line in lines:
-        if span := _secret_span(line):
-            yield line[span[0] : span[1]]
+        if setting := _secret_assignment(line):
+            yield setting[_value_group(setting)]
         elif re.fullmatch(rb"[\w+/=.-]{20,}", line) and (len(lines) == 1 or b"=" not in line.rstrip(b"=")):
             yield line  # A bare token, or a line of a key.
         yield from (word for word in _EMBEDDED_PASSWORD.findall(line) if len(word) >= limits.MIN_SECRET_LENGTH)
     # JSON on one line.
     for pair in re.findall(rb'"[\w.-]+"\s*:\s*"[^"]+"', content):
-        if span := _secret_span(pair):
-            yield pair[span[0] : span[1]]
+        if setting := _secret_assignment(pair):
+            yield setting[_value_group(setting)]
 
 
 def redact(text: str, credentials: Iterable[bytes]) -> str:
@@ -114,29 +128,29 @@ def _mask_keys(text: bytes) -> bytes:
             return key[0]
         # The tag lets a diff show that one key was swapped for another.
         tag = b"[withheld %s]" % _digest(key[2])[:8]
-        return key[1] + _KEY_LINE.sub(lambda line: line[1] or tag, key[2]) + key[3]
+        return key[1] + _KEY_LINE.sub(lambda line: line[1] or tag, key[2])
 
     return _KEY.sub(mask, text) if b"PRIVATE KEY" in text else text
 
 
-def _mask_line(line: bytes, copied: set[bytes]) -> bytes:
-    bare = line.removeprefix(codecs.BOM_UTF8).strip()
-    if bare in copied and (span := _secret_span(bare)):
-        return line.replace(bare, bare[: span[0]] + MASK + bare[span[1] :])
-    return line
-
-
-def _secret_span(line: bytes) -> tuple[int, int] | None:
-    """Where the value is, if the line assigns one that may be secret. It may be commented out."""
-    if not (assignment := _ASSIGNMENT.fullmatch(line, len(line) - len(line.lstrip(b"# ")))):
+def _secret_assignment(line: bytes) -> re.Match[bytes] | None:
+    """If the line assigns a value that may be secret. It may be commented out."""
+    if not (assignment := _ASSIGNMENT.fullmatch(line)):
         return None
-    group = assignment.lastgroup or "bare"
-    value = assignment[group]
+    value = assignment[_value_group(assignment)]
     if len(value) < limits.MIN_SECRET_LENGTH or _PLACEHOLDER.fullmatch(value):
         return None
-    if _ORDINARY.fullmatch(value) and not _SECRET_NAME.search(assignment["name"]):
+    if len(value) <= _LONGEST_ORDINARY and _ORDINARY.fullmatch(value) and not _SECRET_NAME.search(assignment["name"]):
         return None
-    return assignment.span(group)
+    return assignment
+
+
+def _value_group(assignment: re.Match[bytes]) -> str:
+    return assignment.lastgroup or "bare"
+
+
+def _setting_digest(assignment: re.Match[bytes]) -> bytes:
+    return _digest(assignment["name"].lower() + b"=" + assignment[_value_group(assignment)])
 
 
 def _can_be_withheld(path: bytes, lines: list[bytes]) -> bool:
@@ -149,7 +163,7 @@ def _can_be_withheld(path: bytes, lines: list[bytes]) -> bool:
 
 
 def _is_inert(line: bytes) -> bool:
-    return bool(_ASSIGNMENT.fullmatch(line.lstrip(b"# "))) and not _CODE.search(line)
+    return bool(_ASSIGNMENT.fullmatch(line)) and not _CODE.search(line)
 
 
 def _lines(content: bytes) -> list[bytes]:
