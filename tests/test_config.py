@@ -44,6 +44,8 @@ def test_a_file_as_people_save_it_gives_the_same_settings(saved):
         ("turn_timeout = nan", "can't be nan"),
         ("block_on = 'severe'", "Expected critical, high, medium or low"),
         ("checks = 'pytest'", "Expected `array`"),
+        (f"instructions = '{'x' * 100_001}'", "length <= 100000"),
+        (f"checks = ['{'x' * 30_001}']", "length <= 30000"),
         ("model = “x”", "line 1"),
         ("x = " + "[" * 5000, "not valid TOML"),
         ("model = 'x'".encode("utf-16"), "Save it as UTF-8"),
@@ -68,3 +70,8 @@ def test_a_wrong_variable_is_named(monkeypatch, name, value, message):
     monkeypatch.setenv(name, value)
     with pytest.raises(UsageError, match=message):
         config.load()
+
+
+def test_a_variable_that_is_not_utf8_is_still_text(monkeypatch):
+    monkeypatch.setenv("FOUREYES_INSTRUCTIONS", "caf\udce9")
+    assert config.load().settings.instructions == "caf?"

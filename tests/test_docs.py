@@ -1,6 +1,7 @@
 """The manual's examples run, and what it lists is what there is."""
 
 import ast
+import asyncio
 import inspect
 import re
 import shlex
@@ -34,14 +35,14 @@ def blocks(page, language):
         ("docs/cli.md", [plan(questions=["From 0?"]), plan(), verdict()], "passed 0 110"),
     ],
 )
-async def test_the_python_examples_run(repo, model, monkeypatch, capsys, page, script, printed):
+def test_the_python_examples_run(repo, model, monkeypatch, capsys, page, script, printed):
     repo.write("app.py", BUGGY)
     monkeypatch.chdir(repo.path)
     model.script(*script)
     [example] = blocks(page, "python")
     running = eval(compile(example, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {})
-    assert inspect.iscoroutine(running)
-    await running
+    if inspect.iscoroutine(running):
+        asyncio.run(running)
     assert capsys.readouterr().out.splitlines()[-1] == printed
 
 

@@ -10,11 +10,13 @@ from msgspec import Meta, Struct
 
 from foureyes.domain.errors import UsageError
 from foureyes.domain.findings import Severity
-from foureyes.domain.text import digest
+from foureyes.domain.text import digest, one_line, well_formed
 from foureyes.domain.workflow import Policy
 
 REPOSITORY_FILE = ".foureyes.toml"
 MAX_FILE_BYTES = 1 << 20
+MAX_INSTRUCTIONS = 100_000  # characters
+MAX_CHECK = 30_000  # characters, so that in any script it fits in one argument of a command
 PREFIX = "FOUREYES_"
 COMMAND_KEYS = ("codex", "checks", "executor")  # these name programs, so a repository's file needs trust
 
@@ -29,11 +31,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     effort: Name | None = None
     plan_model: Name | None = None
     plan_effort: Name | None = None
-    instructions: str = ""
+    instructions: Annotated[str, Meta(max_length=MAX_INSTRUCTIONS)] = ""
     block_on: Severity = "medium"
     max_rounds: Count = 5
     max_tokens: Count | None = None
-    checks: tuple[Name, ...] = ()
+    checks: tuple[Annotated[str, Meta(min_length=1, max_length=MAX_CHECK)], ...] = ()
     executor: Name | None = None
     ephemeral: bool = False
     concurrency: Count = 16
@@ -113,7 +115,7 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
         if not name.startswith(PREFIX) or not value or key in ("home", "gate"):
             continue
         if key in Settings.__struct_fields__:
-            values[key] = value.splitlines() if key == "checks" else value
+            values[key] = well_formed(value).splitlines() if key == "checks" else well_formed(value)
         # Other names are left alone: a CI job may keep its own, such as a key, under our prefix.
         elif nearest := _nearest(key, Settings.__struct_fields__, cutoff=0.8):
             raise UsageError(f"{name} is not a setting. Did you mean {PREFIX}{nearest.upper()}?")
@@ -127,7 +129,7 @@ def _converted(values: dict[str, Any], name: Callable[[str], str]) -> dict[str, 
             converted[key] = getattr(msgspec.convert({key: value}, Settings, strict=False), key)
         except msgspec.ValidationError as error:
             problem = "Expected critical, high, medium or low" if key == "block_on" else str(error).split(" - at ")[0]
-            raise UsageError(f"{name(key)} can't be {value!r}. {problem}.") from error
+            raise UsageError(f"{name(key)} can't be {one_line(repr(value), 80)}. {problem}.") from error
     return converted
 
 

@@ -156,6 +156,11 @@ def test_an_agent_that_wandered_off_is_still_gated(session, repo, model, tmp_pat
     assert session.stop(cwd=str(tmp_path), last_assistant_message="cut \ud83d")["decision"] == "block"
 
 
+def test_a_payload_past_the_limit_is_named(cli):
+    payload = json.dumps({"session_id": "s", "text": "x" * 20_000_000}).encode()
+    assert "20,000,000 bytes" in cli("hook", "stop", input=payload).json["systemMessage"]
+
+
 def test_no_failure_of_ours_blocks_or_exits_with_2(cli, repo, home):
     session = HostSession(cli, "first")
     repo.write("app.py", BUGGY)

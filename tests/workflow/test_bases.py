@@ -297,3 +297,46 @@ async def test_an_abandoned_blocker_is_searched_for_once_in_each_tree(repo, mode
         assert verified(repo) == "passed"
     repo.write("again.py", BUGGY)
     assert verified(repo) == "changes_requested"
+
+
+async def test_verify_committed_fails_while_the_fix_is_only_in_the_working_tree(repo, model):
+    repo.git("checkout", "-qb", "work")
+    repo.write("app.py", BUGGY)
+    repo.commit()
+    model.script(verdict(finding()), verdict(F1="fixed"))
+    await foureyes.review(repo.path)
+    repo.write("app.py", FIXED)
+    await foureyes.review(repo.path)
+    assert (verified(repo), verified(repo, committed=True)) == ("passed", "changes_requested")
+    repo.commit()
+    repo.write("draft.py", "draft = 1\n")
+    assert (verified(repo), verified(repo, committed=True)) == ("not_reviewed", "passed")
+
+
+@pytest.mark.parametrize("options", [["--committed"], ["--commit", ""], ["--base", ""]])
+def test_verify_refuses_when_it_can_not_know_what_is_new(cli, options):
+    assert cli("verify", *options).code == 2
+
+
+def test_verify_names_the_unread_files_of_a_pass_from_another_workflow(repo, model, cli):
+    repo.write("app.py", FIXED)
+    repo.write("prod.env", "A=1\n")
+    repo.git("add", "-A")
+    model.script(verdict())
+    cli("review", "--staged")
+    result = cli("verify", "--json").json
+    assert (result["status"], [f["path"] for f in result["files"] if not f["reviewed"]]) == ("passed", ["prod.env"])
+
+
+def test_source_does_not_pass_unread_because_a_copy_of_it_is_named_like_a_credential(repo, model, cli):
+    for name in ("settings.py", ".env"):
+        repo.write(name, "VERIFY_TLS = False\n")
+    repo.write("app.py", FIXED)
+    model.script(verdict())
+    result = cli("review", "--json").json
+    assert (result["status"], result["reason"], "settings.py" in result["message"]) == (
+        "needs_decision",
+        "unreadable",
+        True,
+    )
+    assert cli("verify").code == 3

@@ -201,3 +201,13 @@ async def test_broken_settings_can_not_pass_and_their_repair_can(repo, model):
     model.script(verdict())
     result = await foureyes.review(repo.path, new=True)
     assert (result.status, "broken at the base" in result.notices[0]) == ("passed", True)
+
+
+async def test_findings_too_long_for_one_prompt_are_shortened_and_all_get_a_ruling(repo, model):
+    found = [finding(f"Defect {n}", body="b" * 6000) for n in range(200)]
+    model.script(verdict(*found), verdict(**{f"F{n}": "fixed" for n in range(1, 201)}))
+    repo.write("app.py", BUGGY)
+    await foureyes.review(repo.path)
+    repo.write("app.py", FIXED)
+    assert (await foureyes.review(repo.path)).status == "passed"
+    assert all(f"\nF{n} [high]" in model.requests[1].prompt for n in range(1, 201))

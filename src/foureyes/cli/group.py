@@ -79,7 +79,7 @@ def foureyes() -> None:
       foureyes review --check pytest
       foureyes plan "Add rate limiting to the API"
       foureyes run "Fix the flaky upload test" --executor claude
-      foureyes verify && git push
+      foureyes verify --committed && git push
 
     \b
     Exit codes: 0 passed, no changes or planned; 1 changes requested; 2 wrong usage;

@@ -13,6 +13,7 @@ from foureyes.domain.errors import UsageError
 
 WAIT_SECONDS = 10
 MAX_BYTES = 20_000_000
+TOO_LARGE = object()
 
 
 class Payload(Struct, frozen=True):
@@ -34,6 +35,8 @@ def read_payload() -> Payload:
     reader = threading.Thread(target=lambda: found.append(_read_object()), daemon=True)
     reader.start()
     reader.join(WAIT_SECONDS)
+    if found == [TOO_LARGE]:
+        raise UsageError(f"The host sent the hook more than {MAX_BYTES:,} bytes.")
     try:
         return msgspec.convert(found[0] if found else None, Payload)
     except msgspec.ValidationError as error:
@@ -43,8 +46,10 @@ def read_payload() -> Payload:
 def _read_object() -> object:
     received = bytearray()
     with suppress(OSError):
-        while len(received) < MAX_BYTES and (chunk := os.read(0, 1 << 20)):
+        while chunk := os.read(0, 1 << 20):
             received += chunk
+            if len(received) > MAX_BYTES:
+                return TOO_LARGE
             if chunk.rstrip().endswith(b"}"):
                 with suppress(ValueError, RecursionError):
                     # Not msgspec, which refuses the half of an emoji that a host leaves where it cuts a message.

@@ -9,6 +9,12 @@ from foureyes.workflow.project import Project
 from foureyes.workspace import Workspace
 
 
+def refuse_empty_names(*names: str | None) -> None:
+    """Such as an unset variable in a script, which must not come to mean the working tree."""
+    if "" in names:
+        raise UsageError("The name of a commit or branch is empty. Give a name, or leave the option out.")
+
+
 def tree_of(workspace: Workspace, request: ReviewRequest) -> str:
     if revision := request.commit or request.branch:
         return workspace.commit(revision).tree

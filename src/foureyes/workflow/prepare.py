@@ -13,7 +13,7 @@ from foureyes.domain.result import Result, result_of
 from foureyes.domain.text import well_formed
 from foureyes.domain.transitions import WorkflowCancelled
 from foureyes.domain.workflow import Outcome, Workflow
-from foureyes.workflow.bases import tree_of
+from foureyes.workflow.bases import refuse_empty_names, tree_of
 from foureyes.workflow.carrying import revisit
 from foureyes.workflow.job import Job
 from foureyes.workflow.limits import MAX_CHANGE_BYTES, MAX_TEXT_BYTES
@@ -37,8 +37,7 @@ def prepare_review(
 ) -> Job:
     if sum(map(bool, (staged, commit, base or branch))) > 1:
         raise UsageError("Choose one of --base, --staged, --commit and --branch. Only --base and --branch go together.")
-    if "" in (base, commit, branch):
-        raise UsageError("The name of a commit or branch is empty. Give a name, or leave the option out.")
+    refuse_empty_names(base, commit, branch)
     workspace = project.workspace
     request = ReviewRequest(
         scope=tuple(sorted(workspace.scope(paths, project.path))),

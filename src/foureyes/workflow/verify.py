@@ -1,27 +1,43 @@
 """Whether a tree is signed off. This never calls a model, and changes no workflow."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
-from foureyes.domain.change import Base
+from foureyes.domain.change import Base, FileStatus, account_for
 from foureyes.domain.errors import UsageError
 from foureyes.domain.requests import ReviewRequest
 from foureyes.domain.result import Result, result_of
 from foureyes.domain.transitions import apply
 from foureyes.domain.workflow import Outcome, Workflow
-from foureyes.workflow.bases import base_of, follow_base, is_signed_off, tree_of
+from foureyes.workflow.bases import base_of, follow_base, is_signed_off, refuse_empty_names, tree_of
 from foureyes.workflow.carrying import present, revisit
+from foureyes.workflow.limits import MAX_CHANGE_BYTES
 from foureyes.workflow.project import Project
+from foureyes.workspace import ChangeTooLarge
 
 BLOCKED = Outcome("changes_requested", message="This tree has open blockers.")
 UNVERIFIED = Outcome("not_reviewed", "unverified", "No pass covers the whole change from this base to this tree.")
 
 
-def verify(project: Project, *, base: str | None = None, staged: bool = False, commit: str | None = None) -> Result:
-    if sum(map(bool, (base, staged, commit))) > 1:
-        raise UsageError("Choose one of --base, --staged and --commit.")
+def verify(
+    project: Project,
+    *,
+    base: str | None = None,
+    staged: bool = False,
+    commit: str | None = None,
+    committed: bool = False,
+) -> Result:
+    """With `committed`, HEAD takes the working tree's place, as it does in a push."""
+    if sum(map(bool, (base or committed, staged, commit))) > 1:
+        raise UsageError("Choose one of --base, --committed, --staged and --commit. Only the first two go together.")
+    refuse_empty_names(base, commit)
     workspace = project.workspace
     request = ReviewRequest(base=base, staged=staged, commit=commit and workspace.commit(commit).commit)
-    stored, tree = project.store.at(project.seat(request)), tree_of(workspace, request)
+    if committed and not (base or workspace.has_target()):
+        raise UsageError("This branch has no upstream, so it isn't known which commits are new. Pass --base REF.")
+    stored = project.store.at(project.seat(request))
+    tree = workspace.head_base().tree if committed else tree_of(workspace, request)
     start = follow_base(project, stored) if stored and not (base or request.subject) else base_of(workspace, request)
     workflow = _as_a_review_would_find_it(project, request, stored, start, tree)
 
@@ -35,10 +51,19 @@ def verify(project: Project, *, base: str | None = None, staged: bool = False, c
         outcome = Outcome("passed")
     else:
         outcome = UNVERIFIED
-    # That round is the one to say which files were not read.
-    round = next((r for r in workflow.rounds if (r.base, r.tree, r.scope) == (start.tree, tree, ())), None)
-    outcome = replace(outcome, tree=tree, files=round.files if round else ())
+    outcome = replace(outcome, tree=tree, files=_files(project, workflow, tree, outcome))
     return result_of(replace(workflow, ledger=tuple(findings)), outcome)
+
+
+def _files(project: Project, workflow: Workflow, tree: str, outcome: Outcome) -> tuple[FileStatus, ...]:
+    """A pass says which files were not read, even if it is another workflow's."""
+    base = workflow.base.tree
+    if round := next((r for r in workflow.rounds if (r.base, r.tree, r.scope) == (base, tree, ())), None):
+        return round.files
+    if outcome.status == "passed":
+        with suppress(ChangeTooLarge):  # many passes in a row
+            return account_for(project.workspace.diff(base, tree, limit=MAX_CHANGE_BYTES))
+    return ()
 
 
 def _as_a_review_would_find_it(

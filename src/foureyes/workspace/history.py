@@ -91,6 +91,9 @@ class History:
             raise UsageError(_SHALLOW)
         return tip.as_base(of)
 
+    def has_target(self) -> bool:
+        return self._default_target("HEAD") is not None
+
     def base_or_head(self) -> Base:
         """The default base, or HEAD where a shallow clone has none."""
         try:

@@ -48,6 +48,10 @@ class Workspace:
         """The merge base of `of` with `ref`, or else with the default branch or its upstream, or else `of` itself."""
         return self._history.base(ref, of)
 
+    def has_target(self) -> bool:
+        """Whether HEAD has a default branch or an upstream to be compared with."""
+        return self._history.has_target()
+
     def head_base(self) -> Base:
         """HEAD, or the empty tree before the first commit."""
         return self._history.head()

@@ -12,6 +12,7 @@ from foureyes.domain.text import digest, one_line
 from foureyes.domain.workflow import Check, Workflow
 
 MAX_LISTED_FILES = 2000
+MAX_AGENDA_CHARACTERS = 120_000  # of findings, and again of disputes. Codex refuses a prompt of over a million.
 
 
 @cache
@@ -68,9 +69,11 @@ def agenda(workflow: Workflow) -> str:
     """What the Reviewer must rule on."""
     waived = (f"{e.place}: {e.title}" for e in workflow.ledger if e.state == "waived")
     requirements = ", ".join(each.id for each in workflow.requirements if each.state != "waived")
+    still_open = findings(e for e in workflow.ledger if e.state == "open")
+    disputes = [f"{id}: {text}" for id, text in workflow.disputes.items()]
     return join(
-        section("Rule on these open findings:", "findings", findings(e for e in workflow.ledger if e.state == "open")),
-        section("The author disputes:", "disputes", (f"{id}: {text}" for id, text in workflow.disputes.items())),
+        section("Rule on these open findings:", "findings", _shortened(still_open)),
+        section("The author disputes:", "disputes", _shortened(disputes)),
         section("A person waived these. Don't report them again:", "findings", waived),
         requirements and f"Say whether each requirement is met now: {requirements}.",
     )
@@ -125,6 +128,14 @@ def _plan(plan: Plan | None) -> str:
         *(f"The user answered {' '.join(reply.questions)} with: {reply.text}" for reply in plan.replies),
     ]
     return join(section("The plan as its author wrote it:", "plan", plan.source or ""), fence("plan", lines))
+
+
+def _shortened(items: list[str]) -> list[str]:
+    """Every item keeps its start, which has its id."""
+    if sum(map(len, items)) <= MAX_AGENDA_CHARACTERS:
+        return items
+    share = max(MAX_AGENDA_CHARACTERS // len(items), 100)
+    return [item if len(item) <= share else f"{item[:share]}…" for item in items]
 
 
 def _capped(lines: list[str]) -> list[str]:
