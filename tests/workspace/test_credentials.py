@@ -171,6 +171,14 @@ def test_ignored_credentials_are_found_outside_dependency_folders(repo, ws):
     assert ws.credentials() == expected
 
 
+@pytest.mark.parametrize("name", ["terraform.tfvars", ".env.sh"])
+def test_a_file_of_variables_is_a_credential_only_if_it_is_ignored(repo, ws, changes, name):
+    file = repo.write(name, DOTENV)
+    assert (changes()[name].reason, ws.credentials()) == (None, [])
+    repo.write(".git/info/exclude", name)
+    assert ws.credentials() == [file]
+
+
 def test_secret_values_are_redacted_and_ordinary_ones_are_not(repo, ws):
     repo.write(
         ".env", "export A='p@ss w0rd#1'\nDB=postgres://app:hunter22@db/x # old\nMODE=production\nPASSWORD=swordfish\n"
@@ -244,7 +252,15 @@ def test_gits_settings_are_a_credential_when_they_hold_a_login(repo, ws, setting
 
 
 def test_backups_of_a_credential_are_known_by_name_and_code_with_its_name_is_not(repo, changes):
-    backups = [".env copy", "#.env#", "prod.env.bak", "credentials.json.orig", ".npmrc~", "a.tfstate.backup"]
+    backups = [
+        ".env copy",
+        "#.env#",
+        "prod.env.bak",
+        "credentials.json.orig",
+        ".npmrc~",
+        "a.tfstate.backup",
+        ".env.default.local",
+    ]
     code = ["roles/db/tasks/secrets.yml", "chart/templates/secrets.yaml", "secrets.py.bak"]
     for number, name in enumerate((*backups, *code)):
         repo.write(name, f"run {number}\n")

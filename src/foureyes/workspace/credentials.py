@@ -33,7 +33,7 @@ class Survey:
         self.ignored = list(_ignored_files(repository, ignored))
         self.secrets = Secrets(repository.storage.secrets)
         self.named: dict[Path, bytes] = {}
-        for path in filter(names.is_credential, (*paths, *self.ignored)):
+        for path in (*filter(names.is_credential, paths), *filter(names.is_credential_if_ignored, self.ignored)):
             file = Path(os.path.realpath(repository.file(path)))
             # A link named like a credential mustn't turn the source behind it into one.
             if os.path.isfile(file) and (file == repository.file(path) or not names.is_code(os.fsencode(file))):

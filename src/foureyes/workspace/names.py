@@ -15,7 +15,9 @@ _CODE_NAMES = _words("""
     cmakelists.txt containerfile dockerfile gemfile jenkinsfile justfile makefile package.json procfile pyproject.toml
     rakefile vagrantfile
 """)
-_TEXT_SUFFIXES = _words("cfg conf css erb htm html ini ipynb j2 json jsp md proto rst scss sql svg toml xml yaml yml")
+_TEXT_SUFFIXES = _words(
+    "cfg conf css erb htm html ini ipynb j2 json jsp md proto rst scss sql svg tfvars toml xml yaml yml"
+)
 _LOCK_NAMES = _words(
     "go.sum npm-shrinkwrap.json package-lock.json packages.lock.json pnpm-lock.yaml .terraform.lock.hcl"
 )
@@ -36,6 +38,8 @@ _HINTS |= {b"." + suffix for suffix in _CREDENTIAL_SUFFIXES}
 # Every credential's path, in lower case, holds one of these.
 CREDENTIAL_HINTS = [hint for hint in _HINTS if not any(other != hint and other in hint for other in _HINTS)]
 _TEMPLATE_WORDS = _words("default defaults dist example examples sample schema template tmpl tpl")
+# Source where it is committed, and the place for secrets where it isn't.
+_PRIVATE_NAMES = _words(".env.sh .yarnrc.yml env.sh local_settings.py secrets.py secrets.sh")
 # Where a private key is likely enough to look, among files that are otherwise never read.
 _KEY_SUFFIXES = _words("asc bak json old p8 pem priv txt")
 
@@ -67,8 +71,9 @@ def is_lock_file(path: bytes) -> bool:
 
 
 def is_template(path: bytes) -> bool:
-    name = _split(path)[0]
-    return not _TEMPLATE_WORDS.isdisjoint(name.replace(b"-", b".").replace(b"_", b".").split(b"."))
+    name, suffix = _split(path)
+    words = name.replace(b"-", b".").replace(b"_", b".").split(b".")
+    return suffix != b"local" and not _TEMPLATE_WORDS.isdisjoint(words)
 
 
 def is_credential(path: bytes) -> bool:
@@ -84,6 +89,11 @@ def is_credential(path: bytes) -> bool:
         or path.endswith(_CREDENTIAL_PATHS)
     )
     return named and not is_code(path) and not is_template(path)
+
+
+def is_credential_if_ignored(path: bytes) -> bool:
+    name, suffix = _split(path)
+    return name in _PRIVATE_NAMES or suffix == b"tfvars" or is_credential(path)
 
 
 def is_dependency_folder(name: bytes) -> bool:
