@@ -6,7 +6,21 @@ import sys
 from contextlib import closing
 
 import msgspec
-from harness import CODEX, FOUREYES, PASS, call, edit, interleave, main, ms, peak_memory, repository, scratch, timed
+from harness import (
+    CODEX,
+    FOUREYES,
+    PASS,
+    call,
+    defects,
+    edit,
+    interleave,
+    main,
+    ms,
+    peak_memory,
+    repository,
+    scratch,
+    timed,
+)
 
 from foureyes import config
 from foureyes.store import Store
@@ -111,11 +125,12 @@ def prompt():
         print(f"  our instructions and schema: {own:,} B; the prompt with its one-line diff: {len(request.prompt)} B")
 
         edit(repo, files=1)
-        call(FOUREYES, "review", "--new", cwd=repo)
+        model.script(PASS | {"findings": defects(5, "new0.py")})
+        call(FOUREYES, "review", "--new", cwd=repo, ok=(1,))
         (repo / "new0.py").write_text((repo / "new0.py").read_text().replace("value_000100", "fixed"))
-        call(FOUREYES, "review", cwd=repo)
+        call(FOUREYES, "review", cwd=repo, ok=(1,))
         first, second = (len(request.prompt) for request in model.requests[-2:])
-        print(f"round 2 after a one-line fix: {second:,} B, {second / first:.1%} of round 1")
+        print(f"round 2 after a one-line fix, with five findings open: {second:,} B, {second / first:.1%} of round 1")
 
 
 def branches():

@@ -1,6 +1,7 @@
 """What the benchmarks share: a scratch machine with an instant model, and interleaved timing."""
 
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ CODEX = str(bundled_codex_path())
 FOUREYES = str(Path(sys.executable).with_name("foureyes"))
 PASS = {"summary": "Fine.", "complete": True, "findings": [], "rulings": [], "requirements": [], "test_gaps": []}
 PLAN = {"summary": "Do it.", "steps": ["Edit."], "requirements": [], "assumptions": [], "questions": [], "critique": []}
+GREETING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 
 _edits = itertools.count()
 
@@ -50,10 +52,36 @@ def call(*command, cwd=None, ok=(0,), input=b"", env=None):
     return done.stdout
 
 
+@contextmanager
+def connected(*command, cwd, env=None):
+    """A function that makes one request of the MCP server."""
+    ids, pipes = itertools.count(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=cwd, env=os.environ | (env or {}), text=True, **pipes) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        def request(method, **params):
+            send(id=next(ids), method=method, params=params)
+            return json.loads(server.stdout.readline())["result"]
+
+        request("initialize", **GREETING)
+        send(method="notifications/initialized")
+        yield request
+
+
 def source(size):
     """About `size` bytes of code that no earlier call gave."""
     edit = next(_edits)
     return "".join(f"value_{n:06} = compute({edit:06}, 'a line of ordinary length')\n" for n in range(size // 60 + 1))
+
+
+def defects(count, file, severity="high"):
+    """Findings of a usual length, each at a line of its own."""
+    return [
+        {"severity": severity, "title": f"Defect {n}", "body": "It is wrong. " * 22, "file": file, "line": 2 + n}
+        for n in range(count)
+    ]
 
 
 def repository(path, files=200):

@@ -3,45 +3,27 @@
 python benchmarks/hosts.py [stop_hook] [start_up] [warm_review]
 """
 
-import itertools
 import json
-import subprocess
 import sys
-from contextlib import contextmanager
 
-from harness import CODEX, FOUREYES, call, edit, interleave, main, ms, repository, scratch, timed
+from harness import CODEX, FOUREYES, call, connected, edit, interleave, main, ms, repository, scratch, timed
 
-GREETING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 BARE_SERVER = "from mcp.server.mcpserver import MCPServer; MCPServer('bare').run()"
-
-
-@contextmanager
-def connected(*command, cwd):
-    """A function that makes one request of the MCP server."""
-    ids = itertools.count()
-    with subprocess.Popen(command, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-
-        def send(**message):
-            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-
-        def request(method, **params):
-            send(id=next(ids), method=method, params=params)
-            return json.loads(server.stdout.readline())["result"]
-
-        request("initialize", **GREETING)
-        send(method="notifications/initialized")
-        yield request
 
 
 def stop_hook():
     """The target is `git status` + 100 ms."""
-    for files in (200, 50_000):
+    for files, submodules in ((200, 0), (50_000, 0), (200, 30)):
         with scratch() as (folder, model):
-            _stop_hook(repository(folder / "repo", files), files)
+            repo = repository(folder / "repo", files)
+            for n in range(submodules):
+                call("git", "add", repository(repo / f"module{n}", 3), cwd=repo)
+            call("git", "-c", "gc.auto=0", "commit", "--allow-empty", "-qm", "Modules", cwd=repo)
+            _stop_hook(repo, f"{files:,} files and {submodules} submodules")
             assert not model.requests
 
 
-def _stop_hook(repo, files):
+def _stop_hook(repo, size):
     payload = json.dumps({"session_id": "benchmark", "cwd": str(repo)}).encode()
 
     def hook(event):
@@ -57,7 +39,7 @@ def _stop_hook(repo, files):
         python=lambda: timed(call, sys.executable, "-c", ""),
     )
     print(
-        f"Stop hook, nothing changed, {files:,} files: {ms(took['hook'])}, which is git status ({ms(took['git'])}) "
+        f"Stop hook, nothing changed, {size}: {ms(took['hook'])}, which is git status ({ms(took['git'])}) "
         f"+ {ms(took['hook'] - took['git'])}. Bare Python takes {ms(took['python'])}."
     )
 
