@@ -36,6 +36,9 @@ jobs:
         include:
           - os: ubuntu-latest
             python: "3.12"
+          # Its regular expressions have the faults of Debian 12's Python.
+          - os: ubuntu-latest
+            python: "3.11.3"
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
