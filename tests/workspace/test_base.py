@@ -199,3 +199,17 @@ def test_a_branch_is_not_its_own_base_when_the_default_branch_tracks_it(repo, ws
     repo.commit()
     repo.git("branch", "-q", "--set-upstream-to=feature", "main")
     assert ws.base().commit == start
+
+
+@pytest.mark.parametrize("subject", ["fast-forward", "fix: Fast-forward"])
+def test_a_picked_commit_is_our_own_whatever_its_subject(repo, ws, subject):
+    repo.git("switch", "-qc", "side")
+    repo.write("side.py", "side = 1\n")
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", subject)
+    repo.git("switch", "-q", "main")
+    repo.write("main.py", "main = 1\n")
+    repo.commit()
+    before = ws.head
+    repo.git("cherry-pick", "side")
+    assert ws.own_commit(before, ws.head).commit == ws.head

@@ -1,6 +1,7 @@
 """Runs git, with no hook, prompt or inherited stdin, and turns its failures into errors for the user."""
 
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -114,10 +115,14 @@ def finish_with_warnings(
             "called .gitignore or .gitattributes, or a filter that waits for input, holds it up for ever."
         )
     if process.returncode not in ok:
-        message = as_text(errors).strip()[-2000:] or f"exit status {process.returncode}"
+        message = as_text(errors).strip()[-2000:] or _ending(process.returncode)
         remedy = f"\n{_DISK_REMEDY}" if any(failure in message for failure in _DISK_FAILURES) else ""
         raise GitError(f"git failed: {message}{remedy}")
     return output, errors
+
+
+def _ending(code: int) -> str:
+    return f"exit status {code}" if code > 0 else f"signal {-code}, {signal.strsignal(-code)}"
 
 
 def _kill_with_filters(process: "subprocess.Popen[bytes]") -> None:

@@ -8,7 +8,8 @@ from foureyes.workspace.text import path_bytes
 # Reflog entries that move a branch to a commit that existed. Any other made its commit: that errs towards reviewing.
 _ARRIVAL = re.compile(
     r"(?:branch|checkout|clone|fetch|reset)\b|initial pull|push$"
-    r"|(?:merge|pull|cherry-pick|rebase)\b.*: (?:fast-forward(?: \(.*)?|storing head)$"
+    # A step of a rebase ends in the subject of its commit, which may say anything.
+    r"|(?:merge|pull|rebase)\b(?!.* \(\w+\): ).*: (?:fast-forward(?: \(.*)?|storing head)$"
     r"|(?:pull|rebase)\b[^:]*\((?:start|abort|reset)\):|[^:]*(?:\(finish\)|finished): returning to ",
     re.IGNORECASE,
 )
