@@ -102,7 +102,7 @@ def crowded():
                 workflow = store.start(msgspec.structs.replace(workflow, id=f"{n:010}"), workflow)
         for name in ("status", "list"):
             took = interleave(
-                21,
+                101,  # the difference is a few milliseconds
                 few=lambda name=name: timed(call, FOUREYES, name, cwd=repo, env=few),
                 many=lambda name=name: timed(call, FOUREYES, name, cwd=repo),
             )
