@@ -144,9 +144,7 @@ def large():
             edit(repo, size, files)
             seconds = timed(call, FOUREYES, "review", "--new", cwd=repo)
             turns = json.loads(call(FOUREYES, "status", "--json", cwd=repo))["usage"]["turns"]
-        print(
-            f"{size:,} B in {files} new files, beside {among:,}: {turns} turns, {seconds:.1f} s, our RSS {own / 1e6:.0f} MB"
-        )
+        print(f"{size:,} B in {files} files, beside {among:,}: {turns} turns, {seconds:.1f} s, RSS {own / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Every timing benchmark, in about seven minutes: `uv run python benchmarks/run.py`."""
+"""Every timing benchmark, in about eight minutes: `uv run python benchmarks/run.py`."""
 
 import subprocess
 import sys
