@@ -300,10 +300,11 @@ async def test_an_abandoned_blocker_is_searched_for_once_in_each_tree(repo, mode
 
 
 async def test_verify_committed_fails_while_the_fix_is_only_in_the_working_tree(repo, model):
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
     repo.git("checkout", "-qb", "work")
     repo.write("app.py", BUGGY)
     repo.commit()
-    model.script(verdict(finding()), verdict(F1="fixed"))
+    model.script(verdict(finding()), verdict(F1="fixed"), verdict(finding("A draft", file="draft.py", line=1)))
     await foureyes.review(repo.path)
     repo.write("app.py", FIXED)
     await foureyes.review(repo.path)
@@ -311,10 +312,13 @@ async def test_verify_committed_fails_while_the_fix_is_only_in_the_working_tree(
     repo.commit()
     repo.write("draft.py", "draft = 1\n")
     assert (verified(repo), verified(repo, committed=True)) == ("not_reviewed", "passed")
+    await foureyes.review(repo.path)
+    assert (verified(repo), verified(repo, committed=True)) == ("changes_requested", "passed")
 
 
 @pytest.mark.parametrize("options", [["--committed"], ["--commit", ""], ["--base", ""]])
-def test_verify_refuses_when_it_can_not_know_what_is_new(cli, options):
+def test_verify_refuses_when_it_can_not_know_what_is_new(cli, repo, options):
+    repo.git("checkout", "-qb", "work")
     assert cli("verify", *options).code == 2
 
 

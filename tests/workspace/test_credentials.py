@@ -171,12 +171,24 @@ def test_ignored_credentials_are_found_outside_dependency_folders(repo, ws):
     assert ws.credentials() == expected
 
 
-@pytest.mark.parametrize("name", ["terraform.tfvars", ".env.sh"])
+@pytest.mark.parametrize("name", ["terraform.tfvars", ".env.sh", "tasks/secrets.yml"])
 def test_a_file_of_variables_is_a_credential_only_if_it_is_ignored(repo, ws, changes, name):
     file = repo.write(name, DOTENV)
     assert (changes()[name].reason, ws.credentials()) == (None, [])
     repo.write(".git/info/exclude", name)
     assert ws.credentials() == [file]
+    repo.write("copy.tf", DOTENV)
+    assert TOKEN in changes()["copy.tf"].patch
+    assert ws.redact(TOKEN) == "[withheld]"
+
+
+def test_settings_that_share_harmless_values_with_a_credential_are_shown_and_readable(repo, ws, changes):
+    repo.write(".git/info/exclude", ".env\n")
+    dotenv = repo.write(".env", "REGION=us-east-1\nDB_PASSWORD=postgres\nURL=postgres://me:postgres@db/my_app\n")
+    repo.write(".env.example", dotenv.read_text())
+    repo.write("compose.yml", dotenv.read_text().replace("=", ": "))
+    assert "withheld" not in changes()["compose.yml"].patch
+    assert ws.credentials() == [dotenv]
 
 
 def test_secret_values_are_redacted_and_ordinary_ones_are_not(repo, ws):
@@ -242,6 +254,8 @@ def test_a_credential_file_of_the_base_stays_readable_if_it_holds_only_plain_set
         ("http.https://example.invalid/.extraheader", f"AUTHORIZATION: basic {TOKEN}", True),
         ("remote.origin.url", f"https://{TOKEN}abcdef@example.invalid/a.git", True),
         ("github.token", TOKEN, True),
+        ("core.askPass", "/usr/bin/ssh-askpass", False),
+        ("remote.origin.url", "https://a-long-name-of-a-company@example.invalid/a.git", False),
         ("remote.origin.url", "https://me@example.invalid:8443/a.git", False),
         ("remote.origin.url", "git@example.invalid:me/a.git", False),
     ],
@@ -303,13 +317,16 @@ def test_a_very_long_value_holds_nothing_up(repo, changes):
     assert changes()["x.env"].reason == "withheld"
 
 
-def test_a_linked_worktree_hides_the_credentials_of_the_main_one(repo, state):
+def test_a_linked_worktree_hides_the_credentials_of_the_main_one(repo, state, changes):
     repo.write(".git/info/exclude", ".env\ntrees/\n")
     dotenv = repo.write(".env", DOTENV)
     repo.write(".npmrc", "save-exact=true\n")
     repo.commit()
     repo.git("worktree", "add", "-qb", "task", "trees/task")
-    assert Workspace.open(repo.path / "trees/task", state).credentials() == [dotenv]
+    repo.git("worktree", "add", "-qb", "other", "trees/other")
+    repo.write("trees/task/notes", DOTENV)
+    assert changes(repo.path / "trees/task")["notes"].reason == "withheld"
+    assert Workspace.open(repo.path / "trees/task", state).credentials() == [dotenv, repo.path / "trees/task/notes"]
 
 
 @given(

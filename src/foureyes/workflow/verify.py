@@ -18,6 +18,9 @@ from foureyes.workspace import ChangeTooLarge
 
 BLOCKED = Outcome("changes_requested", message="This tree has open blockers.")
 UNVERIFIED = Outcome("not_reviewed", "unverified", "No pass covers the whole change from this base to this tree.")
+UNCOMMITTED = replace(
+    UNVERIFIED, message="No pass covers HEAD. Commit all that passed, or review the commits alone with `--branch HEAD`."
+)
 
 
 def verify(
@@ -34,14 +37,18 @@ def verify(
     refuse_empty_names(base, commit)
     workspace = project.workspace
     request = ReviewRequest(base=base, staged=staged, commit=commit and workspace.commit(commit).commit)
-    if committed and not (base or workspace.has_target()):
-        raise UsageError("This branch has no upstream, so it isn't known which commits are new. Pass --base REF.")
+    if committed and not (base or workspace.has_remote_base()):
+        raise UsageError("No remote is known to have this history, so any commit may be new. Pass --base REF.")
     stored = project.store.at(project.seat(request))
     tree = workspace.head_base().tree if committed else tree_of(workspace, request)
     start = follow_base(project, stored) if stored and not (base or request.subject) else base_of(workspace, request)
     workflow = _as_a_review_would_find_it(project, request, stored, start, tree)
 
     findings = [entry for entry in workflow.ledger if entry.blocks]
+    if committed:  # some are in work that came after HEAD
+        here = present(workspace, tree, findings)
+        findings = [entry for entry in findings if entry in here or tree in entry.open_in]
+        workflow = replace(workflow, ledger=tuple(findings))
     if tree == start.tree:
         # A blocker that was pushed is in the base.
         outcome = BLOCKED if present(workspace, tree, findings) else Outcome("no_changes")
@@ -50,7 +57,7 @@ def verify(
     elif not workflow.blockers and is_signed_off(project, start, tree, workflow.policy.block_on):
         outcome = Outcome("passed")
     else:
-        outcome = UNVERIFIED
+        outcome = UNCOMMITTED if committed else UNVERIFIED
     outcome = replace(outcome, tree=tree, files=_files(project, workflow, tree, outcome))
     return result_of(replace(workflow, ledger=tuple(findings)), outcome)
 

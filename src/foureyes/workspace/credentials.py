@@ -15,13 +15,14 @@ from foureyes.workspace.history import History
 from foureyes.workspace.index import IndexFacts, index_facts
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.scan import list_untracked
-from foureyes.workspace.secrets import Secrets, holds_key, is_plain_settings
+from foureyes.workspace.secrets import Secrets, evident_secrets, holds_key, is_plain_settings
 
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 _RAW = ("-z", "--raw", "--no-renames", "--ignore-submodules")
 # In git's settings: a URL with a password or a token for a user name, a CI checkout's header, or a tool's token.
 _GIT_LOGIN = re.compile(
-    rb"https?://(?:[^\s:/@]*:[^\s/@]+|[\w-]{20,})@|extraheader\s*=\s*\"?authorization|(?:token|pass|password)\s*=",
+    rb"https?://(?:[^\s:/@]*:[^\s/@]+|[\w-]{32,}|(?=[\w-]*\d)[\w-]{20,})@"
+    rb"|extraheader\s*=\s*\"?authorization|(?:token|password|smtppass)\s*=",
     re.IGNORECASE,
 )
 
@@ -29,27 +30,34 @@ _GIT_LOGIN = re.compile(
 class Survey:
     """One look at the names in a working tree, which learns the secrets of those that are a credential's."""
 
-    def __init__(self, repository: Repository, paths: Iterable[bytes], ignored: list[bytes]) -> None:
-        self.ignored = list(_ignored_files(repository, ignored))
+    def __init__(self, repository: Repository, paths: Iterable[bytes], ignored: Iterable[bytes]) -> None:
+        self.ignored = list(ignored)
         self.secrets = Secrets(repository.storage.secrets)
         self.named: dict[Path, bytes] = {}
-        for path in (*filter(names.is_credential, paths), *filter(names.is_credential_if_ignored, self.ignored)):
+        for path in filter(names.is_credential, (*paths, *self.ignored)):
             file = Path(os.path.realpath(repository.file(path)))
             # A link named like a credential mustn't turn the source behind it into one.
             if os.path.isfile(file) and (file == repository.file(path) or not names.is_code(os.fsencode(file))):
                 self.named[file] = _read(file)
                 self.secrets.learn(self.named[file])
+        # Most of what these hold is also in source, so nothing is learned from them.
+        for file in map(repository.file, filter(names.is_private_if_ignored, self.ignored)):
+            if os.path.isfile(file) and not os.path.islink(file):
+                self.named.setdefault(file, evident_secrets(_read(file).splitlines()))
 
 
 @contextmanager
 def surveying(repository: Repository, facts: IndexFacts) -> Iterator[Callable[[Iterable[bytes]], Survey]]:
     """Lists the ignored files while the block runs. Yields the way to finish, given the untracked ones."""
     with repository.own_git.start(*LIST_IGNORED) as listing:
-        yield lambda untracked: Survey(repository, [*facts.suspects, *untracked], records(finish(listing)))
+        yield lambda untracked: Survey(
+            repository, [*facts.suspects, *untracked], _ignored_files(repository, records(finish(listing)))
+        )
 
 
 def learn_credentials(repository: Repository, tree: str) -> Secrets:
     """What is known of the workspace's secrets, with those on disk added, before `tree` is shown."""
+    _in_main_worktree(repository)
     if tree == repository.surveyed_tree:
         return Secrets(repository.storage.secrets)
     with surveying(repository, _facts(repository)) as survey:
@@ -67,7 +75,7 @@ def _in_main_worktree(repository: Repository) -> dict[Path, bytes]:
         return {}
     with main.own_git.start(*LIST_IGNORED) as listing:
         untracked = records(main.own_git("ls-files", "-z", "--others", "--exclude-standard"))
-        named = Survey(main, untracked, records(finish(listing))).named
+        named = Survey(main, untracked, _ignored_files(main, records(finish(listing)), in_checkouts=False)).named
     return {file: content for file, content in named.items() if not file.is_relative_to(repository.root)}
 
 
@@ -128,11 +136,12 @@ def _secret_part(secrets: Secrets, path: bytes, content: bytes) -> bytes | None:
         return content
     if shown == content or names.is_code(path) or content.startswith(b"#!"):
         return None
-    is_quote = (names.is_text(path) or names.is_template(path)) and not holds_key(content)
-    return b"\n".join(set(content.splitlines()) - set(shown.splitlines())) if is_quote else content
+    if holds_key(content) or not (names.is_text(path) or names.is_template(path)):
+        return content
+    return evident_secrets(set(content.splitlines()) - set(shown.splitlines())) or None
 
 
-def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[bytes]:
+def _ignored_files(repository: Repository, listed: list[bytes], in_checkouts: bool = True) -> Iterator[bytes]:
     root = os.fsencode(repository.root) + b"/"
     yield from (path for path in listed if not path.endswith(b"/"))
     folders = deque(path for path in listed if path.endswith(b"/"))
@@ -140,6 +149,8 @@ def _ignored_files(repository: Repository, listed: list[bytes]) -> Iterator[byte
     while folders and budget:
         folder = folders.popleft()
         if names.is_dependency_folder(os.path.basename(folder[:-1])):
+            continue
+        if not in_checkouts and os.path.lexists(root + folder + b".git"):
             continue
         with suppress(OSError), os.scandir(root + folder) as children:
             # Half of what is left at most, so that one huge folder doesn't crowd out the rest.

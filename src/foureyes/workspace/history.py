@@ -91,8 +91,8 @@ class History:
             raise UsageError(_SHALLOW)
         return tip.as_base(of)
 
-    def has_target(self) -> bool:
-        return self._default_target("HEAD") is not None
+    def has_remote_base(self) -> bool:
+        return (self._default_target("HEAD") or "").startswith(_REMOTES)
 
     def base_or_head(self) -> Base:
         """The default base, or HEAD where a shallow clone has none."""

@@ -32,14 +32,17 @@ _CREDENTIAL_SUFFIXES = _words("env jks kdbx key keystore keytab p12 pfx ppk tfst
 _CREDENTIAL_PATHS = (b".codex/auth.json", b".docker/config.json", b".kube/config")
 _BACKUP_SUFFIXES = _words("backup bak old orig save swp")
 # Ansible and Helm keep code in files such as `tasks/secrets.yml`.
-_YAML_CODE_FOLDERS = _words("handlers playbooks tasks templates")
+_YAML_CODE_FOLDERS = _words("handlers tasks templates")
 _HINTS = {b"credentials", b"secret", b"id_", b"netrc", *_CREDENTIAL_NAMES, *_CREDENTIAL_PATHS}
 _HINTS |= {b"." + suffix for suffix in _CREDENTIAL_SUFFIXES}
 # Every credential's path, in lower case, holds one of these.
 CREDENTIAL_HINTS = [hint for hint in _HINTS if not any(other != hint and other in hint for other in _HINTS)]
 _TEMPLATE_WORDS = _words("default defaults dist example examples sample schema template tmpl tpl")
 # Source where it is committed, and the place for secrets where it isn't.
-_PRIVATE_NAMES = _words(".env.sh .yarnrc.yml env.sh local_settings.py secrets.py secrets.sh")
+_PRIVATE_NAMES = _words("""
+    .env.sh .yarnrc.yml credentials.yaml credentials.yml env.sh local_settings.py secrets.py secrets.sh secrets.yaml
+    secrets.yml
+""")
 # Where a private key is likely enough to look, among files that are otherwise never read.
 _KEY_SUFFIXES = _words("asc bak json old p8 pem priv txt")
 
@@ -91,9 +94,9 @@ def is_credential(path: bytes) -> bool:
     return named and not is_code(path) and not is_template(path)
 
 
-def is_credential_if_ignored(path: bytes) -> bool:
+def is_private_if_ignored(path: bytes) -> bool:
     name, suffix = _split(path)
-    return name in _PRIVATE_NAMES or suffix == b"tfvars" or is_credential(path)
+    return name in _PRIVATE_NAMES or suffix == b"tfvars"
 
 
 def is_dependency_folder(name: bytes) -> bool:

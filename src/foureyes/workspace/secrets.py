@@ -40,6 +40,7 @@ _PLACEHOLDER = re.compile(
 # A word, number, host, path or plain URL.
 _ORDINARY = re.compile(rb"[A-Za-z][a-z]*|[\d.]+|[a-z]+(?:\.[a-z]+)+|(?:[a-z]+://[a-z\d.-]+(?::\d+)?|\.?/)[a-z_./-]*\d?")
 _LONGEST_ORDINARY = 300  # matching takes quadratic time
+_TOKEN = re.compile(rb"[A-Za-z0-9]{16,}")
 _EMBEDDED_PASSWORD = re.compile(rb"(?:://[^\s:/@]*:|\bpassword[ \t]+)([^\s@]+)")
 # A call, a command or a substitution.
 _CODE = re.compile(rb"\w\(|\$\(|`.*`|[;|&] |\w [-/]")
@@ -56,7 +57,8 @@ class Secrets:
         if not (lines := _lines(content[: limits.MAX_CREDENTIAL_BYTES])):
             return
         settings = filter(None, map(_secret_assignment, lines))
-        if new := {_file_digest(lines), *map(_setting_digest, settings)} - self._digests:
+        digests = (digest for each in settings for digest in (_digest(each.string), _setting_digest(each)))
+        if new := {_file_digest(lines), *digests} - self._digests:
             self._digests |= new
             with self._file.open("ab") as file:
                 file.write(b"\n" + b"\n".join(new) + b"\n")
@@ -82,7 +84,10 @@ class Secrets:
         """Without the value, if a credential gives it to the same name, in whatever syntax."""
         bare = line.removeprefix(codecs.BOM_UTF8).strip()
         setting = _secret_assignment(bare) if b"=" in bare or b":" in bare else None
-        if not setting or _setting_digest(setting) not in self._digests or (may_run and not _is_inert(bare)):
+        if not setting or _setting_digest(setting) not in self._digests:
+            return line
+        # Source and settings share many harmless values with a `.env`, and the Reviewer needs to see them.
+        if may_run and not (_is_inert(bare) and (_digest(bare) in self._digests or _is_evident(setting))):
             return line
         start, end = setting.span(_value_group(setting))
         return line.replace(bare, bare[:start] + MASK + bare[end:])
@@ -97,6 +102,12 @@ def is_plain_settings(content: bytes) -> bool:
     """Whether every line is a comment or an assignment, and neither a name nor a value suggests a secret."""
     assigns = all(line.startswith((b"#", b";")) or _is_inert(line) for line in _lines(content))
     return assigns and not _SECRET_NAME.search(from_utf16(content)) and not any(_secret_values(content))
+
+
+def evident_secrets(lines: Iterable[bytes]) -> bytes:
+    """Those of the lines whose value is a secret by all appearances."""
+    settings = filter(None, (_secret_assignment(line.strip()) for line in lines))
+    return b"\n".join(each.string for each in settings if _is_evident(each))
 
 
 def _secret_values(content: bytes) -> Iterator[bytes]:
@@ -140,9 +151,18 @@ def _secret_assignment(line: bytes) -> re.Match[bytes] | None:
     value = assignment[_value_group(assignment)]
     if len(value) < limits.MIN_SECRET_LENGTH or _PLACEHOLDER.fullmatch(value):
         return None
-    if len(value) <= _LONGEST_ORDINARY and _ORDINARY.fullmatch(value) and not _SECRET_NAME.search(assignment["name"]):
-        return None
-    return assignment
+    return None if _is_ordinary(value) and not _SECRET_NAME.search(assignment["name"]) else assignment
+
+
+def _is_ordinary(value: bytes) -> bool:
+    return len(value) <= _LONGEST_ORDINARY and bool(_ORDINARY.fullmatch(value))
+
+
+def _is_evident(assignment: re.Match[bytes]) -> bool:
+    """A password that is no plain word, such as `postgres`, or a token under any name."""
+    value = assignment[_value_group(assignment)]
+    passwords = [value] if _SECRET_NAME.search(assignment["name"]) else _EMBEDDED_PASSWORD.findall(value)
+    return not all(map(_is_ordinary, (*passwords, *_TOKEN.findall(value))))
 
 
 def _value_group(assignment: re.Match[bytes]) -> str:

@@ -48,9 +48,9 @@ class Workspace:
         """The merge base of `of` with `ref`, or else with the default branch or its upstream, or else `of` itself."""
         return self._history.base(ref, of)
 
-    def has_target(self) -> bool:
-        """Whether HEAD has a default branch or an upstream to be compared with."""
-        return self._history.has_target()
+    def has_remote_base(self) -> bool:
+        """Whether the default base is a commit that a remote is known to have."""
+        return self._history.has_remote_base()
 
     def head_base(self) -> Base:
         """HEAD, or the empty tree before the first commit."""
