@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from foureyes.workspace import limits, names
+from foureyes.workspace.assignments import CODE, EMBEDDED_PASSWORD, SECRET_NAME, Assignment, is_inert, secret_assignment
 from foureyes.workspace.content import from_utf16
 
 MASK = b"[withheld]"
@@ -28,22 +29,6 @@ _KEY_LINE = re.compile(rb"(\\[nr])|[A-Za-z0-9+/=]{40,}+|[A-Za-z0-9+/=]++(?=(?:\\
 _PEM_LINE = re.compile(
     rb"-{4,5}[A-Z0-9 ]+-{4,5}|[A-Za-z0-9+/=]*|[\w -]+[:=][\w ,.=/*@-]*|\w+ Attributes.*|\[withheld \w+\]"
 )
-_ASSIGNMENT = re.compile(
-    rb"""[-# \t]*+(?:(?:export|set|ENV|ARG)[ \t]+)?"""
-    rb"""["']?(?P<name>[\w./:@-]{1,200}?)["']?[ \t]*(?:=|:(?=[ \t"']))[ \t]*"""
-    rb"""(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)'|(?P<bare>.*?))(?:,|[ \t]#.*)?"""
-)
-_SECRET_NAME = re.compile(rb"key|token|secret|pass|pwd|auth|credential|salt", re.IGNORECASE)
-_PLACEHOLDER = re.compile(
-    rb"change.?me|your[-_ ].*|x+|\*+|<.*>|\$\{\w+\}|placeholder|example|\[withheld\]", re.IGNORECASE
-)
-# A word, number, host, path or plain URL.
-_ORDINARY = re.compile(rb"[A-Za-z][a-z]*|[\d.]+|[a-z]+(?:\.[a-z]+)+|(?:[a-z]+://[a-z\d.-]+(?::\d+)?|\.?/)[a-z_./-]*\d?")
-_LONGEST_ORDINARY = 300  # matching takes quadratic time
-_TOKEN = re.compile(rb"[A-Za-z0-9]{16,}")
-_EMBEDDED_PASSWORD = re.compile(rb"(?:://[^\s:/@]*:|\bpassword[ \t]+)([^\s@]+)")
-# A call, a command or a substitution.
-_CODE = re.compile(rb"\w\(|\$\(|`.*`|[;|&] |\w [-/]")
 
 
 class Secrets:
@@ -56,8 +41,8 @@ class Secrets:
     def learn(self, content: bytes) -> None:
         if not (lines := _lines(content[: limits.MAX_CREDENTIAL_BYTES])):
             return
-        settings = filter(None, map(_secret_assignment, lines))
-        digests = (digest for each in settings for digest in (_digest(each.string), _setting_digest(each)))
+        settings = filter(None, map(secret_assignment, lines))
+        digests = (digest for each in settings for digest in (_digest(each.line), _setting_digest(each)))
         if new := {_file_digest(lines), *digests} - self._digests:
             self._digests |= new
             with self._file.open("ab") as file:
@@ -83,14 +68,13 @@ class Secrets:
     def _masked(self, line: bytes, may_run: bool) -> bytes:
         """Without the value, if a credential gives it to the same name, in whatever syntax."""
         bare = line.removeprefix(codecs.BOM_UTF8).strip()
-        setting = _secret_assignment(bare) if b"=" in bare or b":" in bare else None
+        setting = secret_assignment(bare)
         if not setting or _setting_digest(setting) not in self._digests:
             return line
         # Source and settings share many harmless values with a `.env`, and the Reviewer needs to see them.
-        if may_run and not (_is_inert(bare) and (_digest(bare) in self._digests or _is_evident(setting))):
+        if may_run and not (is_inert(bare) and (_digest(bare) in self._digests or setting.is_evident_secret)):
             return line
-        start, end = setting.span(_value_group(setting))
-        return line.replace(bare, bare[:start] + MASK + bare[end:])
+        return line.replace(bare, setting.with_value(MASK))
 
 
 def holds_key(content: bytes) -> bool:
@@ -100,29 +84,29 @@ def holds_key(content: bytes) -> bool:
 
 def is_plain_settings(content: bytes) -> bool:
     """Whether every line is a comment or an assignment, and neither a name nor a value suggests a secret."""
-    assigns = all(line.startswith((b"#", b";")) or _is_inert(line) for line in _lines(content))
-    return assigns and not _SECRET_NAME.search(from_utf16(content)) and not any(_secret_values(content))
+    assigns = all(line.startswith((b"#", b";")) or is_inert(line) for line in _lines(content))
+    return assigns and not SECRET_NAME.search(from_utf16(content)) and not any(_secret_values(content))
 
 
 def evident_secrets(lines: Iterable[bytes]) -> bytes:
     """Those of the lines whose value is a secret by all appearances."""
-    settings = filter(None, (_secret_assignment(line.strip()) for line in lines))
-    return b"\n".join(each.string for each in settings if _is_evident(each))
+    settings = filter(None, (secret_assignment(line.strip()) for line in lines))
+    return b"\n".join(each.line for each in settings if each.is_evident_secret)
 
 
 def _secret_values(content: bytes) -> Iterator[bytes]:
     """The strings in a credential file that must not show up elsewhere."""
     lines = _lines(content)
     for line in lines:
-        if setting := _secret_assignment(line):
-            yield setting[_value_group(setting)]
+        if setting := secret_assignment(line):
+            yield setting.value
         elif re.fullmatch(rb"[\w+/=.-]{20,}", line) and (len(lines) == 1 or b"=" not in line.rstrip(b"=")):
             yield line  # A bare token, or a line of a key.
-        yield from (word for word in _EMBEDDED_PASSWORD.findall(line) if len(word) >= limits.MIN_SECRET_LENGTH)
+        yield from (word for word in EMBEDDED_PASSWORD.findall(line) if len(word) >= limits.MIN_SECRET_LENGTH)
     # JSON on one line.
     for pair in re.findall(rb'"[\w.-]+"\s*:\s*"[^"]+"', content):
-        if setting := _secret_assignment(pair):
-            yield setting[_value_group(setting)]
+        if setting := secret_assignment(pair):
+            yield setting.value
 
 
 def redact(text: str, credentials: Iterable[bytes]) -> str:
@@ -144,33 +128,8 @@ def _mask_keys(text: bytes) -> bytes:
     return _KEY.sub(mask, text) if b"PRIVATE KEY" in text else text
 
 
-def _secret_assignment(line: bytes) -> re.Match[bytes] | None:
-    """If the line assigns a value that may be secret. It may be commented out."""
-    if not (assignment := _ASSIGNMENT.fullmatch(line)):
-        return None
-    value = assignment[_value_group(assignment)]
-    if len(value) < limits.MIN_SECRET_LENGTH or _PLACEHOLDER.fullmatch(value):
-        return None
-    return None if _is_ordinary(value) and not _SECRET_NAME.search(assignment["name"]) else assignment
-
-
-def _is_ordinary(value: bytes) -> bool:
-    return len(value) <= _LONGEST_ORDINARY and bool(_ORDINARY.fullmatch(value))
-
-
-def _is_evident(assignment: re.Match[bytes]) -> bool:
-    """A password that is no plain word, such as `postgres`, or a token under any name."""
-    value = assignment[_value_group(assignment)]
-    passwords = [value] if _SECRET_NAME.search(assignment["name"]) else _EMBEDDED_PASSWORD.findall(value)
-    return not all(map(_is_ordinary, (*passwords, *_TOKEN.findall(value))))
-
-
-def _value_group(assignment: re.Match[bytes]) -> str:
-    return assignment.lastgroup or "bare"
-
-
-def _setting_digest(assignment: re.Match[bytes]) -> bytes:
-    return _digest(assignment["name"].lower() + b"=" + assignment[_value_group(assignment)])
+def _setting_digest(assignment: Assignment) -> bytes:
+    return _digest(assignment.name.lower() + b"=" + assignment.value)
 
 
 def _can_be_withheld(path: bytes, lines: list[bytes]) -> bool:
@@ -178,12 +137,8 @@ def _can_be_withheld(path: bytes, lines: list[bytes]) -> bool:
     if names.is_template(path) or lines[0].startswith(b"#!"):
         return False
     if names.is_code(path):
-        return all(line.startswith(b"#") or _is_inert(line) for line in lines)
-    return not (names.is_text(path) and any(_CODE.search(line) for line in lines if not line.startswith(b"#")))
-
-
-def _is_inert(line: bytes) -> bool:
-    return bool(_ASSIGNMENT.fullmatch(line)) and not _CODE.search(line)
+        return all(line.startswith(b"#") or is_inert(line) for line in lines)
+    return not (names.is_text(path) and any(CODE.search(line) for line in lines if not line.startswith(b"#")))
 
 
 def _lines(content: bytes) -> list[bytes]:
