@@ -53,8 +53,10 @@ def soak(count):
             command = prepared(kind := chance.choice(kinds))
             begun, answered = counts()
             process = subprocess.Popen(command, cwd=repo, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            with suppress(subprocess.TimeoutExpired):
-                assert process.wait(chance.uniform(0, lengths[kind])) == 0
+            # Not `wait(timeout)`, which polls. A little longer than the job, so that its last steps are hit too.
+            time.sleep(chance.uniform(0, 1.2 * lengths[kind]))
+            if process.poll() is not None:
+                assert process.returncode == 0
                 continue
             process.kill()
             process.wait()

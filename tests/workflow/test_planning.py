@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from support.answers import BUGGY, FIXED, plan, verdict
 
@@ -67,3 +70,17 @@ async def test_a_requirement_that_was_met_must_be_found_met_again_after_an_edit(
     for content, status in ((FIXED, "passed"), (BUGGY, "changes_requested")):
         repo.write("app.py", content)
         assert (await foureyes.review(repo.path)).status == status
+
+
+@pytest.mark.parametrize("questions", [[], ["From 0?"]])
+def test_a_plan_that_was_stored_just_before_a_kill_is_not_paid_for_again(repo, model, cli, questions):
+    model.script(plan("It logs.", questions=questions))
+    killed_in_cleanup = (
+        "import asyncio, os, foureyes; from foureyes.workflow.engine import Engine;"
+        "Engine.__aexit__ = lambda *_: os._exit(9); asyncio.run(foureyes.plan('Add logging'))"
+    )
+    assert subprocess.run([sys.executable, "-c", killed_in_cleanup], cwd=repo.path).returncode == 9
+
+    result = cli("resume", "--json").json
+    assert (result["status"], result["usage"]["turns"]) == ("needs_input" if questions else "planned", 1)
+    assert len(model.requests) == 1

@@ -23,10 +23,11 @@ MAX_REPEATS = 2  # attempts that leave a tree which an earlier attempt left
 async def implement(activity: Activity, request: RunRequest) -> None:
     job = activity.job
     if job.workflow.run.step == "plan":
-        await make_plan(activity, PlanRequest(task=request.task, replies=request.replies))
-        if job.workflow.outcome.status != "planned":
+        planned = await make_plan(activity, PlanRequest(task=request.task, replies=request.replies))
+        if planned.plan.questions:
+            job.record(planned)
             return
-        job.record(Advanced(replace(job.workflow.run, step="approve")))
+        job.record(planned, Advanced(replace(job.workflow.run, step="approve")))
     if job.workflow.run.step == "approve":
         if not request.approved:
             job.record(

@@ -19,7 +19,8 @@ from foureyes.workflow.turns import ask
 BLIND = "Codex's sandbox can't read files here, so the Planner saw none of the code."
 
 
-async def make_plan(activity: Activity, request: PlanRequest) -> None:
+async def make_plan(activity: Activity, request: PlanRequest) -> Planned:
+    """The caller records it, together with whatever must not be parted from it by a kill."""
     job, settings, root = activity.job, activity.job.settings, activity.job.project.workspace.root
     activity.say("Planning")
     rules = await asyncio.to_thread(rules_for, job, ())
@@ -36,4 +37,4 @@ async def make_plan(activity: Activity, request: PlanRequest) -> None:
     prompt = prompts.planning(request.task, request.source, request.replies, rules)
     reply, answer = await ask(activity, settings.plan_model or "", prompt, PlanAnswer, settings.plan_effort, planner)
     plan = plan_from(reply, request.source, request.replies)
-    job.record(Planned(request.task, plan, answer.model, answer.effort, tuple(job.notices)))
+    return Planned(request.task, plan, answer.model, answer.effort, tuple(job.notices))

@@ -47,6 +47,9 @@ async def run(
             await _queue(job, lock, watch, on_running)
             if joined := _joined_result(job):
                 return joined
+        if _was_killed_after_planning(job):
+            job.record(Ended())
+            return result_of(job.workflow)
         try:
             job.record(Began(job.request))
         except WorkflowCancelled:
@@ -99,6 +102,13 @@ def _joined_result(job: Job) -> Result | None:
     )
 
 
+def _was_killed_after_planning(job: Job) -> bool:
+    """Whether this very job stored its plan, and then died while it cleaned up. The caller holds the lock."""
+    w = job.project.store.get(job.workflow.id)
+    has_planned = w.outcome.status == "planned" or w.outcome.reason == "questions"
+    return has_planned and w.phase == "running" and w.job == job.request
+
+
 async def _attempt(job: Job, engine: Engine | None, watch: Watcher, ask_permission: AskPermission | None) -> None:
     try:
         async with AsyncExitStack() as stack:
@@ -139,7 +149,7 @@ async def _carry_out(activity: Activity) -> None:
     if isinstance(request, ReviewRequest):
         await review(activity, request)
     elif isinstance(request, PlanRequest):
-        await make_plan(activity, request)
+        activity.job.record(await make_plan(activity, request))
     else:
         from foureyes.workflow.implementing import implement
 
