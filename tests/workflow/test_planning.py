@@ -72,8 +72,9 @@ async def test_a_requirement_that_was_met_must_be_found_met_again_after_an_edit(
         assert (await foureyes.review(repo.path)).status == status
 
 
+@pytest.mark.parametrize("background", [False, True])
 @pytest.mark.parametrize("questions", [[], ["From 0?"]])
-def test_a_plan_that_was_stored_just_before_a_kill_is_not_paid_for_again(repo, model, cli, questions):
+def test_a_plan_that_was_stored_just_before_a_kill_is_not_paid_for_again(repo, model, cli, questions, background):
     model.script(plan("It logs.", questions=questions))
     killed_in_cleanup = (
         "import asyncio, os, foureyes; from foureyes.workflow.engine import Engine;"
@@ -81,6 +82,8 @@ def test_a_plan_that_was_stored_just_before_a_kill_is_not_paid_for_again(repo, m
     )
     assert subprocess.run([sys.executable, "-c", killed_in_cleanup], cwd=repo.path).returncode == 9
 
-    result = cli("resume", "--json").json
+    if background:
+        assert "did not start" not in cli("resume", "--background").err
+    result = cli("wait" if background else "resume", "--json").json
     assert (result["status"], result["usage"]["turns"]) == ("needs_input" if questions else "planned", 1)
     assert len(model.requests) == 1

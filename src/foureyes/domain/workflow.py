@@ -84,6 +84,11 @@ class Outcome(Struct, frozen=True):
     usage: Usage = Usage()
     notices: tuple[str, ...] = ()
 
+    @property
+    def is_plan(self) -> bool:
+        """Whether it is the Planner's answer, with or without questions."""
+        return self.status == "planned" or self.reason == "questions"
+
 
 class Answer(Struct, frozen=True):
     """A validated model answer, as JSON, and who gave it."""

@@ -124,7 +124,7 @@ def stored_result(job: Job) -> Result | None:
     if w.phase != "idle":
         return None
     if isinstance(request, PlanRequest):
-        return result_of(w) if request == w.job and w.outcome.status in ("planned", "needs_input") else None
+        return result_of(w) if request == w.job and w.outcome.is_plan else None
     if isinstance(request, RunRequest) or job.tree is None:
         return None
     if request.scope and not job.project.workspace.diff(w.base.tree, job.tree, request.scope, MAX_CHANGE_BYTES):

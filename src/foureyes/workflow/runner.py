@@ -47,17 +47,17 @@ async def run(
             await _queue(job, lock, watch, on_running)
             if joined := _joined_result(job):
                 return joined
-        if _was_killed_after_planning(job):
-            job.record(Ended())
-            return result_of(job.workflow)
+        has_only_to_end = _was_killed_after_planning(job)
         try:
-            job.record(Began(job.request))
+            if not has_only_to_end:
+                job.record(Began(job.request))
         except WorkflowCancelled:
             return result_of(store.get(job.workflow.id))
         try:
             on_running()
-            with journal(store.job_file(job.workflow.id, "progress"), watch) as tell:
-                await _attempt(job, engine, tell, ask_permission)
+            if not has_only_to_end:
+                with journal(store.job_file(job.workflow.id, "progress"), watch) as tell:
+                    await _attempt(job, engine, tell, ask_permission)
         finally:
             job.record(Ended())
     return result_of(job.workflow)
@@ -96,7 +96,7 @@ def _joined_result(job: Job) -> Result | None:
     workflow, earlier = job.project.store.get(job.workflow.id), job.workflow
     outcome = workflow.outcome
     is_failure = outcome.status == "not_reviewed" and outcome.reason not in ("interrupted", "stale", "usage", "pending")
-    is_plan = isinstance(job.request, PlanRequest) and outcome.status in ("planned", "needs_input")
+    is_plan = isinstance(job.request, PlanRequest) and outcome.is_plan
     return (
         result_of(workflow) if workflow != earlier and workflow.job == job.request and (is_failure or is_plan) else None
     )
@@ -104,9 +104,10 @@ def _joined_result(job: Job) -> Result | None:
 
 def _was_killed_after_planning(job: Job) -> bool:
     """Whether this very job stored its plan, and then died while it cleaned up. The caller holds the lock."""
+    if isinstance(job.request, ReviewRequest):
+        return False
     w = job.project.store.get(job.workflow.id)
-    has_planned = w.outcome.status == "planned" or w.outcome.reason == "questions"
-    return has_planned and w.phase == "running" and w.job == job.request
+    return w.outcome.is_plan and w.phase == "running" and w.job == job.request
 
 
 async def _attempt(job: Job, engine: Engine | None, watch: Watcher, ask_permission: AskPermission | None) -> None:
