@@ -38,7 +38,7 @@ class Hunks:
     @cached_property
     def kept(self) -> dict[int, Line]:
         """The lines of the new file that the patch shows, by number."""
-        return {each.number: each for each in lines_of(self.change.patch) if each.mark != "-"}
+        return {each.number: each for each in self._lines if each.mark != "-"}
 
     def nearest_edit(self, line: int) -> int | None:
         """The closest line of the new file at which something was added or removed."""
@@ -50,4 +50,8 @@ class Hunks:
 
     @cached_property
     def _edited(self) -> list[int]:
-        return [each.number for each in lines_of(self.change.patch) if each.mark != " "]
+        return [each.number for each in self._lines if each.mark != " "]
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        return list(lines_of(self.change.patch))

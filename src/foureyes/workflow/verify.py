@@ -48,7 +48,7 @@ def verify(
     if committed:  # some are in work that came after HEAD
         here = present(workspace, tree, findings)
         findings = [entry for entry in findings if entry in here or tree in entry.open_in]
-        workflow = replace(workflow, ledger=tuple(findings))
+    workflow = replace(workflow, ledger=tuple(findings))
     if tree == start.tree:
         # A blocker that was pushed is in the base.
         outcome = BLOCKED if present(workspace, tree, findings) else Outcome("no_changes")
@@ -59,7 +59,7 @@ def verify(
     else:
         outcome = UNCOMMITTED if committed else UNVERIFIED
     outcome = replace(outcome, tree=tree, files=_files(project, workflow, tree, outcome))
-    return result_of(replace(workflow, ledger=tuple(findings)), outcome)
+    return result_of(workflow, outcome)
 
 
 def _files(project: Project, workflow: Workflow, tree: str, outcome: Outcome) -> tuple[FileStatus, ...]:

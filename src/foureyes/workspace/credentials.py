@@ -14,7 +14,7 @@ from foureyes.workspace.git import finish, records
 from foureyes.workspace.history import History
 from foureyes.workspace.index import IndexFacts, index_facts
 from foureyes.workspace.repository import Repository
-from foureyes.workspace.scan import list_untracked
+from foureyes.workspace.scan import LIST_UNTRACKED, list_untracked
 from foureyes.workspace.secrets import Secrets, evident_secrets, holds_key, is_plain_settings
 
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -74,7 +74,7 @@ def _in_main_worktree(repository: Repository) -> dict[Path, bytes]:
     if not (main := repository.main_worktree()):
         return {}
     with main.own_git.start(*LIST_IGNORED) as listing:
-        untracked = records(main.own_git("ls-files", "-z", "--others", "--exclude-standard"))
+        untracked = records(main.own_git(*LIST_UNTRACKED))  # however many: they aren't under review
         named = Survey(main, untracked, _ignored_files(main, records(finish(listing)), in_checkouts=False)).named
     return {file: content for file, content in named.items() if not file.is_relative_to(repository.root)}
 

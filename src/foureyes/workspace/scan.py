@@ -16,6 +16,8 @@ from foureyes.workspace.limits import ChangeTooLarge
 from foureyes.workspace.repository import Repository
 from foureyes.workspace.text import as_text
 
+LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+
 # Mode, size, inode, and when the content and the inode last changed.
 Stamp = tuple[int, int, int, int, int]
 
@@ -83,7 +85,7 @@ def list_untracked(repository: Repository) -> list[bytes]:
     if repository.storage.state.is_relative_to(repository.root):
         inside = repository.storage.state if repository.storage.state != repository.root else repository.storage.folder
         ours = [f":(exclude,literal){inside.relative_to(repository.root).as_posix()}"]
-    paths = records(repository.own_git("ls-files", "-z", "--others", "--exclude-standard", "--", *ours))
+    paths = records(repository.own_git(*LIST_UNTRACKED, "--", *ours))
     if len(paths) > limits.MAX_UNTRACKED_FILES:
         raise _too_much(repository, f"more than {limits.MAX_UNTRACKED_FILES:,}")
     return paths
