@@ -8,7 +8,7 @@ from asyncio import to_thread
 
 import pytest
 from support.answers import BUGGY, verdict
-from support.codex import CODE_MODE, DIRECT, each_opening, output_of, trusting
+from support.codex import CODE_MODE, DIRECT, each_opening, has_feature, output_of, trusting
 
 from foureyes.codex import Codex, opening
 from foureyes.codex.readonly import readonly_params
@@ -179,8 +179,7 @@ async def test_no_sub_agent_can_be_spawned(codex, model, codex_home, repo, contr
 
 
 async def test_no_goal_can_make_codex_start_turns(codex, model, repo, control, shape):
-    features = (await codex.request("experimentalFeature/list", {"limit": 500}))["data"]
-    is_deferred = any(each["name"] == "defer_goal_tools" and each["enabled"] for each in features)
+    is_deferred = await has_feature(codex, "defer_goal_tools")
     create = tool(shape, "create_goal", {"objective": "Never stop."}, "goals" if is_deferred else None)
     model.default = unasked = Hold()
     async for thread in each_opening(codex, repo.path, model=shape):

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.answers import BUGGY, FIXED, finding, verdict
+from support.codex import has_feature
 from support.messages import Use
 from support.processes import no_survivors, wait_until
 
@@ -97,6 +98,7 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
     async with Codex(os.environ["FOUREYES_CODEX"]) as codex:
         [listing] = (await codex.request("hooks/list", {"cwds": [str(repo.path)]}))["data"]
         [offered] = (await codex.request("skills/list", {"cwds": [str(repo.path)]}))["data"]
+        omits_descriptions = await has_feature(codex, "omit_skill_descriptions")
     assert listing["warnings"] == []
     assert any(SKILL in each["description"] and each["enabled"] for each in offered["skills"])
     for hook in listing["hooks"]:
@@ -112,7 +114,8 @@ async def test_codex_gets_a_review_and_once_trusted_its_gate_shares_that_workflo
     assert done.stdout.strip() == "Fixed.", done.stderr
     first, review, reviewed, blocked, _ = model.requests
     assert "echo checked" in review.text
-    assert "foureyes/SKILL.md" in json.dumps(first.body)  # from 0.177 on, without its description
+    assert "foureyes/SKILL.md" in json.dumps(first.body)
+    assert (SKILL in json.dumps(first.body)) != omits_descriptions
     assert FINDING in reviewed.tool_output
     assert FINDING in blocked.prompt
 

@@ -50,3 +50,9 @@ async def each_opening(codex, cwd, **options):
     yield await thread.fork(ephemeral=False)
     await thread.close()
     yield await codex.resume_thread(thread.id, cwd, **options)
+
+
+async def has_feature(codex, name):
+    """For what differs between the versions of Codex that we support."""
+    features = (await codex.request("experimentalFeature/list", {"limit": 500}))["data"]
+    return any(each["name"] == name and each["enabled"] for each in features)
